@@ -1,0 +1,1 @@
+"""Corruption, networks, losses, training and metrics. No pandas."""

@@ -1,0 +1,1 @@
+"""The public estimator, over a module for each thing that it offers."""

@@ -1,0 +1,1 @@
+"""Methods that stand alone and know nothing of tables."""

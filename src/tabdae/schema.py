@@ -1,0 +1,97 @@
+"""Which variables there are, and where each lies in a row of values and in a vector.
+
+A table travels in two layouts. *Values* have one slot for each continuous variable, one for each
+categorical variable (its code), and one for each topic of a text; NaN marks a missing cell.
+A *vector* is the same with each code spread one-hot, and is only ever made for a batch.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+Kind = Literal["continuous", "categorical", "topics"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One column as a model sees it. `width` counts its categories or topics."""
+
+    name: str
+    kind: Kind
+    width: int = 1
+
+    @property
+    def slots(self) -> int:
+        return self.width if self.kind == "topics" else 1
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Variables in the order of their kinds, so that each kind is one slice of either layout.
+
+    Continuous and categorical variables are the *targets*; topics are inputs only. Target number
+    `i` therefore lies in slot `i` of the values.
+    """
+
+    variables: tuple[Variable, ...]
+
+    def __post_init__(self) -> None:
+        kinds = [variable.kind for variable in self.variables]
+        if kinds != sorted(kinds, key=KINDS.index):
+            raise ValueError(f"variables must come in the order {KINDS}, got {kinds}")
+
+    def __len__(self) -> int:
+        return len(self.variables)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
+    @cached_property
+    def continuous(self) -> int:
+        """The number of continuous variables."""
+        return sum(variable.kind == "continuous" for variable in self.variables)
+
+    @cached_property
+    def targets(self) -> int:
+        """The number of continuous and categorical variables."""
+        return sum(variable.kind != "topics" for variable in self.variables)
+
+    @cached_property
+    def categories(self) -> tuple[int, ...]:
+        """The number of categories of each categorical variable."""
+        return tuple(v.width for v in self.variables[self.continuous : self.targets])
+
+    @cached_property
+    def width(self) -> int:
+        """The length of a vector."""
+        return sum(variable.width for variable in self.variables)
+
+    @cached_property
+    def spans(self) -> tuple[slice, ...]:
+        """Where each variable lies in a vector."""
+        edges = accumulate((variable.width for variable in self.variables), initial=0)
+        return tuple(slice(start, stop) for start, stop in pairwise(edges))
+
+    @cached_property
+    def vector_owners(self) -> NDArray[np.int64]:
+        """The variable that each position of a vector belongs to: (width,)."""
+        return np.repeat(np.arange(len(self)), [variable.width for variable in self.variables])
+
+    @cached_property
+    def slot_owners(self) -> NDArray[np.int64]:
+        """The variable that each slot of the values belongs to: (slots,)."""
+        return np.repeat(np.arange(len(self)), [variable.slots for variable in self.variables])
+
+    def missing(self, values: NDArray[np.floating]) -> NDArray[np.bool_]:
+        """Which cells are missing: (rows, slots) -> (rows, variables)."""
+        return np.isnan(values[:, np.searchsorted(self.slot_owners, np.arange(len(self)))])
+
+    def hide(self, values: NDArray[np.floating], hidden: NDArray[np.bool_]) -> NDArray[np.floating]:
+        """A copy of `values` with the `hidden` variables missing; `hidden` is (..., variables)."""
+        return np.where(hidden[..., self.slot_owners], np.nan, values)

@@ -1,0 +1,1 @@
+"""Files, column kinds, and frames to arrays and back. No torch."""
