@@ -1,0 +1,156 @@
+"""Read and write the cells of a pandas array, whatever its dtype."""
+
+import datetime as dt
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+def gaps(cells: ExtensionArray) -> Mask:
+    """Which cells are missing. Arrow tells NaN from null, but both are gaps."""
+    if isinstance(cells.dtype, pd.ArrowDtype) and cells.dtype.kind == "f":
+        return np.isnan(cells.to_numpy(np.float64, na_value=np.nan))
+    return np.asarray(cells.isna())
+
+
+def read_numbers(cells: ExtensionArray, name: str) -> Floats:
+    """Cells as floats, with NaN for those that are missing or infinite."""
+    if cells.dtype.kind in "biuf":
+        values = cells.to_numpy(np.float64, na_value=np.nan)
+    else:
+        present = ~gaps(cells)
+        objects = np.asarray(cells[present].astype(object))
+        values = np.full(len(cells), np.nan)
+        try:
+            values[present] = objects
+        except (TypeError, ValueError, OverflowError):
+            raise stray_error(name, "numbers", objects, float) from None
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def stray_error(name: str, holds: str, cells: Any, convert: Any) -> ValueError:
+    """The error that names the first of the `cells` that `convert` refuses."""
+    for cell in cells:
+        try:
+            convert(cell)
+        except (TypeError, ValueError, OverflowError):
+            break
+    return ValueError(
+        f'column "{name}" holds {holds}, but also {cell!r:.80}; '
+        "mend that cell, or declare another kind for the column"
+    )
+
+
+def write(cells: ExtensionArray, where: Mask, fills: ExtensionArray) -> ExtensionArray:
+    """A copy of `cells` with `fills` at `where`, in the same dtype if that can hold them."""
+    dtype = cells.dtype
+    if isinstance(cells, pd.Categorical):
+        return _write_categorical(cells, where, fills)
+    if isinstance(cells, pd.arrays.SparseArray):
+        return pd.arrays.SparseArray(write(pd.array(cells.to_dense()), where, fills), dtype=dtype)
+    if isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype):
+        plain = cells.astype(pd.ArrowDtype(dtype.pyarrow_dtype.value_type))
+        return write(plain, where, fills).astype(dtype)
+    if where.all() and _is_placeholder(dtype, fills.dtype):
+        return fills
+    try:
+        written = cells.copy()
+        written[where] = _convert(fills, cells, where)
+    except (TypeError, ValueError, OverflowError, NotImplementedError):
+        # Such as the label "x" in a batch whose other labels were all read as numbers.
+        written = pd.array(cells.astype(object), dtype=object)
+        written[where] = fills.astype(object)
+    return written
+
+
+def _is_placeholder(dtype: Any, wanted: Any) -> bool:
+    """Whether a column with no present cell has its dtype only for want of a better one."""
+    if isinstance(dtype, pd.ArrowDtype) and pa.types.is_null(dtype.pyarrow_dtype):
+        return True
+    if dtype.kind in "iuf":
+        return wanted.kind not in "iuf"
+    return dtype.kind in "mM" and wanted.kind != dtype.kind
+
+
+def _convert(fills: ExtensionArray, cells: ExtensionArray, where: Mask) -> Any:
+    """`fills` in a form that `cells` takes."""
+    dtype: Any = cells.dtype
+    if dtype.kind in "iuf" and fills.dtype.kind == "f":
+        return _fit_into(fills.to_numpy(np.float64), np.dtype(getattr(dtype, "numpy_dtype", dtype)))
+    if isinstance(dtype, pd.ArrowDtype) and pa.types.is_decimal(dtype.pyarrow_dtype):
+        digits, places = dtype.pyarrow_dtype.precision, dtype.pyarrow_dtype.scale
+        most = (10 ** min(digits, 15) - 1) * 10.0 ** (max(digits - 15, 0) - places)
+        decimals = _decimals(np.clip(np.asarray(fills, np.float64), -most, most), places)
+        return pd.array(decimals, dtype=dtype)
+    if dtype.kind == "M" and fills.dtype.kind == "M":
+        arrow = getattr(dtype, "pyarrow_dtype", dtype)
+        return _in_zone(pd.DatetimeIndex(fills), getattr(arrow, "tz", None)).array.astype(dtype)
+    if pd.api.types.is_object_dtype(dtype):
+        return _like_objects(fills, np.asarray(cells)[~where])
+    if dtype.kind in "iu" and fills.dtype.kind in "iu":  # a cast would wrap a label around
+        return pd.array(fills.tolist(), dtype=dtype)
+    return fills.astype(dtype)
+
+
+def _fit_into(values: Floats, dtype: np.dtype) -> NDArray[Any]:
+    """The nearest numbers that `dtype` holds."""
+    if dtype.kind == "f":
+        most = float(np.finfo(dtype).max)
+        return values.clip(-most, most).astype(dtype)
+    limits = np.iinfo(dtype)
+    most = np.floor(np.nextafter(float(limits.max + 1), 0))
+    return np.rint(values).clip(limits.min, most).astype(dtype)
+
+
+def _in_zone(times: pd.DatetimeIndex, zone: Any) -> pd.DatetimeIndex:
+    if times.tz is not None and zone is not None:
+        return times.tz_convert(zone)
+    return localize(times.tz_localize(None), zone)
+
+
+def localize(times: pd.DatetimeIndex, zone: Any) -> pd.DatetimeIndex:
+    """Readings of the clock in `zone`, even those that a change of the clocks skips or repeats."""
+    return times.tz_localize(zone, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward")
+
+
+def _like_objects(fills: ExtensionArray, present: NDArray[Any]) -> NDArray[np.object_]:
+    """`fills` as objects of the same type as their neighbours."""
+    example = present[0] if len(present) else None
+    if isinstance(example, Decimal) and fills.dtype.kind == "f":
+        places = max(-cell.as_tuple().exponent for cell in present if _is_finite_decimal(cell))
+        return _decimals(fills, max(places, 0))
+    if isinstance(example, str) and fills.dtype.kind in "fM":
+        return np.asarray(fills.astype("str"), object)
+    if type(example) is dt.date and fills.dtype.kind == "M":
+        return pd.DatetimeIndex(fills).date
+    return np.asarray(fills.astype(object))
+
+
+def _is_finite_decimal(cell: Any) -> bool:
+    return isinstance(cell, Decimal) and cell.is_finite()
+
+
+def _decimals(values: Any, places: int) -> NDArray[np.object_]:
+    return np.array([Decimal(f"{value:.{places}f}") for value in values], object)
+
+
+def _write_categorical(cells: pd.Categorical, where: Mask, fills: ExtensionArray) -> pd.Categorical:
+    labels = pd.Index(fills.astype(object), dtype=object, tupleize_cols=False)
+    own = cells.categories.astype(object)
+    lacking = labels[own.get_indexer(labels) < 0].unique()
+    if len(lacking):
+        own = own.append(lacking)
+        if isinstance(fills, pd.Categorical) and own.isin(fills.categories).all():
+            own = fills.categories[fills.categories.isin(own)].astype(object)  # an ordinal's order
+        cells = cells.set_categories(own.infer_objects())
+    codes = cells.codes.copy()
+    codes[where] = own.get_indexer(labels)
+    return pd.Categorical.from_codes(codes, dtype=cells.dtype)

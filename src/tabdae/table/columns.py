@@ -1,0 +1,261 @@
+"""What the encoder keeps of a column of each kind, and how its cells become values and back."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import inf
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
+
+from tabdae.schema import Variable
+from tabdae.table.cells import Floats, gaps, read_numbers
+from tabdae.table.labels import fold, from_key, merge_spellings, tally, to_key
+from tabdae.table.times import Clock
+
+MAX_CATEGORIES = 100_000
+
+
+@dataclass(frozen=True)
+class Column:
+    """What any column can be asked. Only some kinds have labels, or are variables."""
+
+    name: str
+
+    @property
+    def variable(self) -> Variable | None:
+        return None
+
+    @property
+    def categories(self) -> tuple[Any, ...]:
+        """The labels, in the order of their codes or ranks."""
+        return ()
+
+    @property
+    def merged(self) -> dict[str, str]:
+        """The label that each rare spelling is counted as."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Kept(Column):
+    """A column that is left as it is, and of which only the name is stored."""
+
+    kind: Literal["identifier", "empty"]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Labels, kept as strings from which they can be made again, and their codes."""
+
+    keys: tuple[str, ...]
+    merged: tuple[tuple[str, str], ...] = ()
+
+    @cached_property
+    def values(self) -> tuple[Any, ...]:
+        return tuple(map(from_key, self.keys))
+
+    @cached_property
+    def array(self) -> ExtensionArray:
+        objects = np.fromiter(self.values, object)
+        if len(set(map(type, self.values))) > 1 or isinstance(self.values[0], float):
+            return pd.array(objects, dtype=object)  # as floats, they would pass for measurements
+        return pd.array(objects, dtype="str" if isinstance(self.values[0], str) else None)
+
+    @cached_property
+    def _exact(self) -> dict[Any, int]:
+        codes = {label: code for code, label in enumerate(self.values)}
+        return codes | {rare: codes[common] for rare, common in self.merged}
+
+    @cached_property
+    def _folded(self) -> dict[str, float]:
+        codes: dict[str, float] = {}
+        for code, label in enumerate(self.values):
+            codes[fold(label)] = np.nan if fold(label) in codes else code
+        return codes
+
+    def read(self, cells: ExtensionArray) -> Floats:
+        """Each cell's code; NaN where it is missing or has none."""
+        if len(cells) > 32:  # below that, finding the distinct cells costs more than it saves
+            try:
+                positions, distinct = pd.factorize(cells)
+                return np.array([*map(self._code, distinct.tolist()), np.nan])[positions]
+            except (TypeError, NotImplementedError):
+                pass  # a list among the cells
+        return np.where(gaps(cells), np.nan, [self._code(cell) for cell in cells])
+
+    def _code(self, label: Any) -> float:
+        try:
+            return self._exact[label]
+        except (KeyError, TypeError):
+            return self._folded.get(fold(label), np.nan)
+
+
+@dataclass(frozen=True)
+class Category(Column):
+    kind: Literal["category", "boolean"]
+    labels: Labels
+
+    @classmethod
+    def fit(cls, name: str, kind: Literal["category", "boolean"], cells: ExtensionArray) -> Self:
+        counts = _count(cells, name)
+        if all(isinstance(label, bool | np.bool_) for label in counts):
+            return cls(name, kind, Labels((to_key(False), to_key(True))))
+        merged = merge_spellings(counts)
+        labels = [label for label in counts if label not in merged]
+        recurring = [label for label in labels if counts[label] > 1]
+        once = len(labels) - len(recurring)
+        # So long a tail may be of names or addresses, and one example teaches nothing anyway.
+        if recurring and once >= 10 and once > len(recurring):
+            labels = recurring
+        most = 2 if kind == "boolean" else MAX_CATEGORIES
+        if len(labels) > most:
+            raise ValueError(
+                f'a {kind} column may have {most:,} labels at most, but "{name}" has '
+                f"{len(labels):,}; declare another kind for it"
+            )
+        keys = dict.fromkeys(map(to_key, _in_order(labels, cells)))
+        return cls(name, kind, Labels(tuple(keys), tuple(merged.items())))
+
+    @property
+    def variable(self) -> Variable:
+        return Variable(self.name, "categorical", len(self.labels.keys))
+
+    @property
+    def categories(self) -> tuple[Any, ...]:
+        return self.labels.values
+
+    @property
+    def merged(self) -> dict[str, str]:
+        return dict(self.labels.merged)
+
+    def encode(self, cells: ExtensionArray) -> Floats:
+        return self.labels.read(cells)
+
+    def decode(self, values: Floats) -> ExtensionArray:
+        return self.labels.array.take(_codes(values), allow_fill=True)
+
+
+@dataclass(frozen=True)
+class Continuous(Column):
+    """Numbers; or the ranks of an ordinal's `labels`; or dates, as their `clock` counts them."""
+
+    kind: Literal["number", "count", "ordinal", "date"]
+    low: float = -inf
+    high: float = inf
+    labels: Labels | None = None
+    clock: Clock | None = None
+
+    @classmethod
+    def fit(
+        cls, name: str, kind: Literal["number", "count", "ordinal", "date"], cells: ExtensionArray
+    ) -> Self:
+        if kind == "ordinal":
+            keys = tuple(map(to_key, _ranked(cells, name)))
+            return cls(name, kind, 0.0, len(keys) - 1.0, labels=Labels(keys))
+        if kind == "date":
+            column = cls(name, kind, clock=Clock.fit(cells, name))
+            lasts = column.clock and column.clock.duration and np.nanmin(column.encode(cells)) >= 0
+            return replace(column, low=0.0) if lasts else column
+        values = read_numbers(cells, name)
+        values = values[~np.isnan(values)]
+        low, high = float(values.min(initial=inf)), float(values.max(initial=-inf))
+        is_rating = -5 <= low <= high <= 10 and len(values) >= 2 * (high - low + 1)
+        if kind == "count" and is_rating:
+            return cls(name, kind, float(np.floor(low)), float(np.ceil(high)))
+        return cls(name, kind, 0.0 if low >= 0 else -inf)
+
+    def within(self, low: Any, high: Any) -> Self:
+        """This column with bounds declared in its own terms. None leaves an end as inferred."""
+        lower, upper = self._bound(low, np.ceil), self._bound(high, np.floor)
+        if lower is None:
+            lower = self.low if upper is None or self.low <= upper else -inf
+        if upper is None:
+            upper = self.high if lower <= self.high else inf
+        if lower > upper or lower == inf or upper == -inf:
+            raise ValueError(f'the bounds of "{self.name}" must admit a value, got {(low, high)}')
+        if self.labels:
+            lower, upper = max(lower, self.low), min(upper, self.high)
+        return replace(self, low=lower, high=upper)
+
+    def _bound(self, end: Any, inward: np.ufunc) -> float | None:
+        if end is None or end in (-inf, inf):
+            return end
+        value = self.encode(pd.array([end], dtype=object))[0]
+        if np.isnan(value):
+            raise ValueError(f'a bound of "{self.name}" must be a value it can hold, got {end!r}')
+        return float(inward(value) if self.whole else value)
+
+    @property
+    def variable(self) -> Variable:
+        return Variable(self.name, "continuous")
+
+    @property
+    def categories(self) -> tuple[Any, ...]:
+        return self.labels.values if self.labels else ()
+
+    @property
+    def whole(self) -> bool:
+        return self.kind != "number"
+
+    def snap(self, values: Floats) -> Floats:
+        """The nearest values that the column can hold, in an array of any shape."""
+        # Adding zero turns the -0.0 that rounding leaves into 0.0.
+        return np.clip(np.rint(values) if self.whole else values, self.low, self.high) + 0.0
+
+    def encode(self, cells: ExtensionArray) -> Floats:
+        if self.labels:
+            return self.labels.read(cells)
+        return self.clock.read(cells, self.name) if self.clock else read_numbers(cells, self.name)
+
+    def decode(self, values: Floats) -> ExtensionArray:
+        values = self.snap(np.asarray(values, np.float64))
+        if self.labels:
+            return pd.Categorical.from_codes(_codes(values), dtype=self._order)
+        if self.clock:
+            return self.clock.write(values)
+        if self.whole and not (np.abs(values) >= 2**63).any():
+            missing = np.isnan(values)
+            return pd.arrays.IntegerArray(np.where(missing, 0, values).astype(np.int64), missing)
+        return pd.arrays.NumpyExtensionArray(values)
+
+    @cached_property
+    def _order(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(pd.Index(self.categories, tupleize_cols=False), ordered=True)
+
+
+def _codes(values: Floats) -> Any:
+    return np.where(np.isnan(values), -1, values).astype(np.intp)
+
+
+def _count(cells: ExtensionArray, name: str) -> dict[Any, int]:
+    try:
+        labels, counts = tally(cells[~gaps(cells)], name)
+    except (TypeError, NotImplementedError):
+        raise ValueError(f'labels must be single values, but "{name}" holds containers') from None
+    return dict(zip(labels, counts.tolist(), strict=True))
+
+
+def _in_order(labels: list[Any], cells: ExtensionArray) -> list[Any]:
+    """An order that does not depend on that of the rows."""
+    if isinstance(cells, pd.Categorical):
+        wanted = set(labels)
+        return [label for label in cells.categories if label in wanted]
+    try:
+        return sorted(labels)
+    except TypeError:
+        return sorted(labels, key=to_key)
+
+
+def _ranked(cells: ExtensionArray, name: str) -> list[Any]:
+    if isinstance(cells, pd.Categorical):
+        return cells.categories.tolist()
+    labels = list(_count(cells, name))
+    try:
+        return sorted(labels, key=lambda label: float(label) if isinstance(label, str) else label)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f'an ordinal needs an order, but "{name}" holds {labels[:5]}; '
+            "make it an ordered categorical, or declare it a category"
+        ) from None

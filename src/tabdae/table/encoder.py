@@ -1,0 +1,193 @@
+"""The one encoder: frames to arrays of values, and values back into frames."""
+
+import difflib
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
+
+from tabdae.schema import KINDS, Schema
+from tabdae.table.cells import Floats, gaps, write
+from tabdae.table.columns import Category, Continuous, Kept
+from tabdae.table.kinds import COLUMN_KINDS, ColumnKind, infer_kind
+
+MAX_COLUMNS = 20_000
+
+AnyColumn = Continuous | Category | Kept
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A record of each column, in the frame's order. Columns are known by `str(label)`."""
+
+    columns: tuple[AnyColumn, ...]
+
+    @classmethod
+    def fit(
+        cls,
+        frame: pd.DataFrame,
+        *,
+        kinds: Mapping[Hashable, ColumnKind] | None = None,
+        bounds: Mapping[Hashable, tuple[Any, Any]] | None = None,
+        seed: int = 0,
+    ) -> Self:
+        """Learn each column's kind, unless `kinds` declares it, and its labels, range or topics.
+
+        `bounds` gives a column's lowest and highest value: numbers, dates or an ordinal's labels.
+        """
+        rows, width = frame.shape
+        if not rows or not width:
+            raise ValueError(f"the table has no {'columns' if rows else 'rows'} to learn from")
+        if width > MAX_COLUMNS:
+            raise ValueError(f"a table may have {MAX_COLUMNS:,} columns at most, got {width:,}")
+        names = _positions(frame)
+        declared = {_known(label, names): kind for label, kind in (kinds or {}).items()}
+        ends = {_known(label, names): pair for label, pair in (bounds or {}).items()}
+        columns = []
+        for name, (_, series) in zip(names, frame.items(), strict=True):
+            column = _fit_column(name, series, declared.get(name), seed)
+            columns.append(_bounded(column, ends[name]) if name in ends else column)
+        return cls(tuple(columns))
+
+    @cached_property
+    def schema(self) -> Schema:
+        variables = [column.variable for column in self.columns if column.variable]
+        return Schema(tuple(sorted(variables, key=lambda variable: KINDS.index(variable.kind))))
+
+    @cached_property
+    def _by_name(self) -> dict[str, AnyColumn]:
+        return {column.name: column for column in self.columns}
+
+    @cached_property
+    def _variables(self) -> tuple[Any, ...]:
+        """The columns that are variables, in the schema's order."""
+        return tuple(self._by_name[name] for name in self.schema.names)
+
+    def column(self, label: Hashable) -> AnyColumn:
+        return self._by_name[_known(label, self._by_name)]
+
+    def index(self, label: Hashable) -> int:
+        """The number in the schema of a column's variable."""
+        column = self.column(label)
+        if column.variable is None:
+            raise ValueError(
+                f'column "{column.name}" is not modelled, because its kind is {column.kind}'
+            )
+        return self.schema.names.index(column.name)
+
+    def locate(self, frame: pd.DataFrame) -> dict[str, Hashable]:
+        """The frame's own label for each known column that it has, by name."""
+        labels = zip(_positions(frame), frame.columns, strict=True)
+        return {name: label for name, label in labels if name in self._by_name}
+
+    def encode(self, frame: pd.DataFrame, absent: Collection[Hashable] = ()) -> Floats:
+        """Unscaled values, codes and topics: (rows, slots).
+
+        NaN stands for a missing cell, an infinity and an unseen category, and for all of a column
+        that the frame lacks, which is an error unless it is among the `absent`.
+        """
+        positions, excused = _positions(frame), set(map(str, absent))
+        values = np.full((len(self.schema.slot_owners), len(frame)), np.nan)
+        start = 0
+        for column, variable in zip(self._variables, self.schema.variables, strict=True):
+            if column.name in positions:
+                cells = _cells(frame, positions[column.name])
+                values[start : start + variable.slots] = column.encode(cells).T
+            elif column.name not in excused:
+                raise _unknown(column.name, positions.keys() - self._by_name.keys())
+            start += variable.slots
+        return np.ascontiguousarray(values.T)
+
+    def decode(self, variable: int, values: Floats) -> ExtensionArray:
+        """The cells that the values (rows,) of a target stand for; NaN gives a missing cell."""
+        if variable >= self.schema.targets:
+            raise ValueError(
+                f'text is never predicted, and "{self.schema.names[variable]}" is text'
+            )
+        return self._variables[variable].decode(values)
+
+    def fill(
+        self, frame: pd.DataFrame, values: Floats, variables: Collection[int] | None = None
+    ) -> pd.DataFrame:
+        """A copy of `frame` with its missing cells decoded from `values`: (rows, targets).
+
+        Only the `variables` are filled, by default every target that the frame has. A dtype changes
+        only if it cannot hold the fill, as when a label belongs in a column of NaN.
+        """
+        positions, filled = _positions(frame), frame.copy()
+        for variable in range(self.schema.targets) if variables is None else variables:
+            position = positions.get(self.schema.names[variable])
+            if position is None or variable >= self.schema.targets:
+                continue
+            cells = _cells(frame, position)
+            where = gaps(cells) & ~np.isnan(values[:, variable])
+            if where.any():
+                column = self._variables[variable]
+                fills = column.decode(values[where, variable])
+                if column.kind == "count" and cells.dtype.kind in "iuf":
+                    fills = fills.astype(np.float64)  # a measurement may be clipped to the dtype
+                    fills = pd.arrays.NumpyExtensionArray(fills)
+                cells = write(cells, where, fills)
+                if pd.api.types.is_object_dtype(cells.dtype):  # or pandas would infer a dtype
+                    cells = pd.Series(cells, frame.index, object)
+                filled.isetitem(position, cells)
+        return filled
+
+
+def _fit_column(name: str, series: pd.Series, kind: ColumnKind | None, seed: int) -> AnyColumn:
+    if kind is not None and kind not in COLUMN_KINDS:
+        raise ValueError(f'the kind of "{name}" must be one of {COLUMN_KINDS}, got {kind!r}')
+    if kind is None or gaps(series.array).all():
+        kind = infer_kind(series)
+    match kind:
+        case "identifier" | "empty":
+            return Kept(name, kind)
+        case "text":
+            return Kept(name, "identifier")
+        case "category" | "boolean":
+            return Category.fit(name, kind, series.array)
+        case _:
+            return Continuous.fit(name, kind, series.array)
+
+
+def _bounded(column: AnyColumn, ends: tuple[Any, Any]) -> AnyColumn:
+    if not isinstance(ends, tuple | list) or len(ends) != 2:
+        raise ValueError(f'the bounds of "{column.name}" must be a pair (low, high), got {ends!r}')
+    if isinstance(column, Continuous):
+        return column.within(*ends)
+    if column.kind == "empty":
+        return column
+    raise ValueError(
+        f'bounds need numbers, dates or an order, but the kind of "{column.name}" is {column.kind}'
+    )
+
+
+def _cells(frame: pd.DataFrame, position: int) -> ExtensionArray:
+    return frame.iloc[:, position].array
+
+
+def _positions(frame: pd.DataFrame) -> dict[str, int]:
+    names = [str(label) for label in frame.columns.tolist()]
+    positions = {name: position for position, name in enumerate(names)}
+    if len(positions) < len(names):
+        name, count = Counter(names).most_common(1)[0]
+        raise ValueError(f'column names must be unique, but {count} columns are named "{name}"')
+    return positions
+
+
+def _known(label: Hashable, names: Collection[str]) -> str:
+    if str(label) not in names:
+        raise _unknown(str(label), names)
+    return str(label)
+
+
+def _unknown(name: str, names: Iterable[str]) -> ValueError:
+    folded = {other.casefold(): other for other in names}
+    close = difflib.get_close_matches(name.casefold(), folded, n=1)
+    hint = f'; did you mean "{folded[close[0]]}"?' if close else ""
+    return ValueError(f'the table has no column "{name}"{hint}')

@@ -1,0 +1,96 @@
+"""Any kind of table in as a pandas frame, and a result back out in the caller's kind."""
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from tabdae.table.cells import gaps
+
+
+def to_pandas(data: Any) -> pd.DataFrame:
+    """A pandas frame as it is; a Polars or Arrow frame, a 2-D array or a list of rows as one."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if (frame := _as_narwhals(data)) is not None:
+        return frame.to_arrow().to_pandas(types_mapper=_exact_dtype, date_as_object=False)
+    if hasattr(data, "toarray"):
+        raise ValueError("a table must be dense, got a sparse matrix; call its toarray()")
+    # In a list of rows, NumPy would turn numbers into strings to match their neighbours.
+    array = np.asarray(data, object if isinstance(data, list | tuple) else None)
+    if array.ndim != 2:
+        raise ValueError(
+            "a table must be a data frame, a 2-D array or rows of one length, "
+            f"got {type(data).__name__} of shape {array.shape}. Reshape your data"
+        )
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: a table must be real, got {array.dtype}")
+    table = pd.DataFrame(array, dtype=object if array.dtype == object else None)
+    return table.mask(data.mask) if np.ma.is_masked(data) else table
+
+
+def like(data: Any, result: pd.DataFrame | pd.Series) -> Any:
+    """`result` as the kind of table that `data` is; an array for a list.
+
+    A column that `data` had keeps its dtype, if that holds the new cells.
+    """
+    if isinstance(data, pd.DataFrame):
+        return result
+    if (frame := _as_narwhals(data)) is None:
+        return _like_array(data, result)
+    if isinstance(result, pd.Series):
+        return _like_column(frame, str(result.name), result).to_native()
+    columns = {str(name): _like_column(frame, str(name), cells) for name, cells in result.items()}
+    return nw.from_dict(columns, backend=frame.implementation).to_native()
+
+
+def _as_narwhals(data: Any) -> nw.DataFrame[Any] | None:
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise ValueError("a table must be in memory, got a lazy frame; call its collect()")
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def _exact_dtype(arrow: pa.DataType) -> pd.ArrowDtype | None:
+    """Arrow's own dtype where NumPy's would lose something, such as integers beside a null."""
+    tests = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_date, pa.types.is_decimal)
+    exact = any(test(arrow) for test in tests) or pa.types.is_nested(arrow)
+    return pd.ArrowDtype(arrow) if exact else None
+
+
+def _like_array(data: Any, result: pd.DataFrame | pd.Series) -> np.ndarray:
+    array = result.to_numpy(copy=True)
+    if isinstance(data, list | tuple) and array.dtype == object:
+        numbers = pd.api.types.infer_dtype(array.ravel())
+        if numbers in ("floating", "mixed-integer-float", "integer"):
+            floats = np.where(pd.isna(array), np.nan, array).astype(np.float64)
+            return floats if ((floats == array) | pd.isna(array)).all() else array
+    return array
+
+
+def _like_column(frame: nw.DataFrame[Any], name: str, cells: pd.Series) -> nw.Series[Any]:
+    own = frame.get_column(name) if name in frame.columns else None
+    if own is not None and own.dtype == nw.Object:
+        return own
+    try:
+        arrow = pa.array(cells, mask=gaps(cells.array) if cells.dtype == object else None)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):  # labels of several types
+        arrow = pa.array(cells.astype("str"))
+    new = nw.from_arrow(pa.table({name: arrow}), backend=frame.implementation).get_column(name)
+    return new if own is None else _like_own(own, new)
+
+
+def _like_own(own: nw.Series[Any], new: nw.Series[Any]) -> nw.Series[Any]:
+    if own.dtype == nw.Unknown or own.dtype.is_nested():
+        return new
+    if own.dtype.is_numeric() != new.dtype.is_numeric():
+        return new
+    if own.dtype.is_integer() and new.dtype.is_float():
+        return new
+    if isinstance(own.dtype, nw.Enum):
+        labels = new.cast(nw.String)
+        known = labels.drop_nulls().is_in(own.dtype.categories).all()
+        return labels.cast(own.dtype) if known else new
+    return new if new.dtype == own.dtype else new.cast(own.dtype)

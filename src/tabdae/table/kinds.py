@@ -1,0 +1,119 @@
+"""Tell what kind of thing a column holds."""
+
+import re
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tabdae.table.cells import gaps, read_numbers
+from tabdae.table.labels import tally
+
+ColumnKind = Literal[
+    "number", "count", "category", "ordinal", "boolean", "date", "text", "identifier", "empty"
+]
+COLUMN_KINDS: tuple[ColumnKind, ...] = get_args(ColumnKind)
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_TIMES = {"date", "datetime", "datetime64", "timedelta", "timedelta64"}
+_SAMPLE = 2000  # labels enough to judge how a column is written
+
+# A column's name, as lower-case words.
+_ID_NAME = re.compile(r"(^| )(id|uuid|guid)( |$)|^(row ?names?|unnamed \d+)$")
+_PERSONAL_NAME = re.compile(r"(^| )(name|e ?mail|phone|ssn|key|no|nr|number)$|^(index|row)$")
+# Chinese and Japanese put no spaces between words, which have about two characters; Thai has five.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[\u0e00-\u0e7f]{1,5}|(?<!\S)\W?[^\W\d_]")
+_ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])")
+_ZERO_PADDED = re.compile(r"0\d")
+
+
+def infer_kind(series: pd.Series) -> ColumnKind:
+    """The kind of a column, from its dtype, its present cells and its name."""
+    present = series[~gaps(series.array)]
+    if present.empty:
+        return "empty"
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        kind = _label_kind(present)
+        return "ordinal" if series.dtype.ordered and kind == "category" else kind
+    holds = pd.api.types.infer_dtype(present.to_numpy() if series.dtype.kind in "OV" else present)
+    if series.dtype.kind == "b" or holds == "boolean":
+        return "boolean"
+    if series.dtype.kind in "mM" or holds in _TIMES:
+        return "date"
+    if series.dtype.kind in "iuf" or holds in _NUMBERS:
+        return _number_kind(series)
+    try:
+        return _spelled_kind(present) or _label_kind(present)
+    except (TypeError, NotImplementedError):  # lists and dicts cannot be counted
+        return "identifier"
+
+
+def _number_kind(series: pd.Series) -> ColumnKind:
+    values = read_numbers(series.array, str(series.name))
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return "empty"
+    # Every float beyond 2**53 is whole, which says nothing of what it measures.
+    if series.dtype.kind not in "iu" and ((values % 1).any() or np.abs(values).max() > 2**53):
+        return "number"
+    name = _name_words(series)
+    if _ID_NAME.search(name):
+        return "identifier" if _mostly_once(series.value_counts().to_numpy()) else "category"
+    if _PERSONAL_NAME.search(name) and len(values) >= 10 and series.dropna().is_unique:
+        return "identifier"
+    return "identifier" if len(values) == len(series) and _counts_rows(values) else "count"
+
+
+def _counts_rows(values: NDArray[np.float64]) -> bool:
+    """Whether whole numbers run on one by one, unless they could be years or, say, ages."""
+    first, last = values.min(), values.max()
+    if len(values) < 10 or last - first != len(values) - 1 or (first >= 1500 and last <= 2200):
+        return False
+    starts_like_a_counter = first in (0, 1) or first >= 1000 or len(values) >= 200
+    return bool(starts_like_a_counter) and len(np.unique(values)) == len(values)
+
+
+def _spelled_kind(present: pd.Series) -> ColumnKind | None:
+    """The kind of strings that spell days or numbers.
+
+    Numbers with a stray word among them are still numbers, so that the word is reported.
+    """
+    cells = present.iloc[:: max(1, len(present) // _SAMPLE)].tolist()
+    words = [cell for cell in cells if isinstance(cell, str)]
+    if len(words) == len(cells) and all(map(_ISO_DAY.fullmatch, words)):
+        return "date"
+    if any(map(_ZERO_PADDED.match, words)) or _ID_NAME.search(_name_words(present)):
+        return None
+    parsed = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce").dropna()
+    strays = len(cells) - len(parsed)
+    if strays > max(1, len(cells) // 20) or parsed.nunique() < min(10, max(3, len(cells) // 2)):
+        return None
+    if (parsed % 1).any():
+        return "number"
+    return "count" if strays or len(words) < len(cells) else None  # digits alone are a code
+
+
+def _label_kind(present: pd.Series) -> ColumnKind:
+    labels, counts = tally(present.array, str(present.name))
+    once = int((counts == 1).sum())
+    sample = [str(label)[:1000] for label in labels[:: max(1, len(labels) // _SAMPLE)]]
+    words = np.mean([len(_WORD.findall(label)) for label in sample])
+    name = _name_words(present)
+    personal = _ID_NAME.search(name) or _PERSONAL_NAME.search(name) or "@" in sample[0]
+    # Among a handful of rows, a true category's labels may also come once each.
+    unique = _mostly_once(counts) and (len(labels) >= 5 or bool(personal) or words >= 8)
+    open_ended = once >= max(20, len(labels) / 3) or (words >= 8 and len(labels) > 50)
+    if words >= 2.5 and (unique or open_ended):
+        return "text"
+    return "identifier" if unique else "category"
+
+
+def _mostly_once(counts: NDArray[np.int64]) -> bool:
+    """Whether the label of a new row would more likely than not be new (Good and Turing)."""
+    return bool((counts == 1).sum() > counts.sum() / 2)
+
+
+def _name_words(series: pd.Series) -> str:
+    """`customerID` and `Customer_Id` both give `customer id`."""
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", str(series.name))).lower()
