@@ -1,0 +1,1 @@
+"""The thesis's denoising autoencoder. Only `settings` can be imported without torch."""
