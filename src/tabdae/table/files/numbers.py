@@ -1,0 +1,174 @@
+"""How a column spells its numbers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabdae.table.files.cells import Mask, blanked, matching, texts
+
+T = TypeVar("T")
+
+_SPACE = "[ \u00a0\u202f]"
+_CURRENCY = "(?:R?[$]|US[$]|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|kr|zł|Kč)"
+_UNIT = "(?:[%‰]|°[CF]?|kg|mg|g|lbs?|km|cm|mm|ml)"
+_GROUPERS = {".": ",'’ \u00a0\u202f", ",": ".'’ \u00a0\u202f"}
+_INFINITY = "[-+]?(?i:inf|infinity)"
+_EXPONENT = "[eE][-+]?[0-9]{1,3}"
+# Leading zeros, a dialling prefix or more digits than a float holds: a label, not a quantity.
+CODE = r"0[0-9]+|\+[0-9]{9,}|-?[0-9]{16,}"
+
+
+def _grouped(groupers: str) -> str:
+    return (
+        f"[1-9][0-9]{{0,2}}(?:(?:[{groupers}][0-9]{{3}})+|(?:[{groupers}][0-9]{{2}})+,[0-9]{{3}})"
+    )
+
+
+def _signed(prefix: str, digits: str, suffix: str) -> str:
+    return rf"(?:[-+−]?{prefix}|{prefix}[-−]){digits}{suffix}|\({prefix}{digits}{suffix}\)"
+
+
+def _any_number(decimal: str) -> str:
+    whole = f"(?:[0-9]+|{_grouped(_GROUPERS[decimal])})"
+    digits = f"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:{_EXPONENT})?"
+    prefix, suffix = f"(?:{_CURRENCY}{_SPACE}?)?", f"(?:{_SPACE}?(?:{_CURRENCY}|{_UNIT}))?"
+    return f"{_signed(prefix, digits, suffix)}|{_INFINITY}"
+
+
+def look_numeric(cells: pa.Array, decimal: str | None = None) -> Mask:
+    """Which cells are a number in some manner with this decimal mark, or with either."""
+    return matching(cells, "|".join(_any_number(mark) for mark in decimal or ".,"))
+
+
+def decimal_shown(cells: pa.Array) -> str | None:
+    """The decimal mark that reads more of `cells` than the other does, if either."""
+    point, comma = (look_numeric(cells, mark).sum() for mark in ".,")
+    return None if point == comma else "." if point > comma else ","
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A manner of writing numbers. `decimals` holds the fewest and the most that are written."""
+
+    decimal: str = "."
+    thousands: str = ""
+    decimals: tuple[int, int] = (0, 0)
+    prefix: str = ""
+    suffix: str = ""
+    negative: str = "-{prefix}{digits}{suffix}"
+    exponent: str = ""
+    whole: bool = False
+
+    @classmethod
+    def of(cls, cells: pa.Array, decimal: str) -> "Numbers":
+        """The manner of most of `cells`, which all look numeric under `decimal`."""
+        parts = re.compile(
+            rf"(?P<sign>[-+−(]?)(?P<prefix>[^-−0-9{decimal}]*)(?P<late>[-−]?)"
+            rf"(?P<whole>[0-9]*(?:[{_GROUPERS[decimal]}][0-9]+)*)"
+            rf"(?P<mark>[{decimal}]?)(?P<fraction>[0-9]*)"
+            r"(?:(?P<e>[eE])(?P<power>[-+]?[0-9]+))?(?P<suffix>[^)]*)\)?"
+        )
+        finite = cells.filter(~matching(cells, _INFINITY))
+        found = [match for cell in finite.to_pylist() if (match := parts.fullmatch(cell))]
+        exponent = _commonest((match["e"] or "" for match in found), "")
+        groupers = (match["whole"][-4:-3] for match in found)
+        return cls(
+            decimal=decimal,
+            thousands=_commonest((mark for mark in groupers if mark and not mark.isdigit()), ""),
+            decimals=_decimals(found, bool(exponent)),
+            prefix=_commonest((match["prefix"] for match in found), ""),
+            suffix=_commonest((match["suffix"] for match in found), ""),
+            negative=_commonest(filter(None, map(_negative, found)), cls.negative),
+            exponent=exponent,
+            whole=len(finite) == len(cells) and not any(m["mark"] or m["e"] for m in found),
+        )
+
+    def parse(self, cells: pa.Array) -> pd.Series:
+        """The value of each cell; missing where a cell is null or is not in this manner."""
+        fits = matching(cells, self._pattern())
+        if self.whole:
+            fits = fits & ~matching(cells, CODE)
+        cells = blanked(cells, ~fits)
+        if self.thousands:
+            cells = pc.replace_substring(cells, self.thousands, "")
+        if self.decimal != ".":
+            cells = pc.replace_substring(cells, self.decimal, ".")
+        try:
+            values = cells.cast(pa.float64())
+        except pa.ArrowInvalid:  # only then is the slower cleaning needed
+            values = _bare(cells).cast(pa.float64())
+        series = pd.Series(values.to_numpy(zero_copy_only=False, writable=True))
+        return series.where(series.abs() < 2**53).astype("Int64") if self.whole else series
+
+    def spell(self, values: pd.Series) -> pa.Array:
+        codes, distinct = pd.factorize(values.astype("float64"))
+        return texts(map(self._spell_one, distinct.tolist())).take(pa.array(codes, mask=codes < 0))
+
+    def _spell_one(self, value: float) -> str:
+        if abs(value) == np.inf:
+            return str(value)
+        fewest, most = self.decimals
+        style = f".{most}{self.exponent}" if self.exponent else f"_.{most}f"
+        digits = format(abs(value), style)
+        if fewest < most and not self.exponent:
+            kept = len(digits) - most + fewest
+            digits = (digits[:kept] + digits[kept:].rstrip("0")).rstrip(".")
+        is_negative = value < 0 and float(digits) != 0
+        digits = digits.replace(".", self.decimal).replace("_", self.thousands)
+        if is_negative:
+            return self.negative.format(prefix=self.prefix, digits=digits, suffix=self.suffix)
+        return self.prefix + digits + self.suffix
+
+    def _pattern(self) -> str:
+        digits = f"(?:[0-9]+|{_grouped(self.thousands)})" if self.thousands else "[0-9]+"
+        if not self.whole:
+            mark = f"[{self.decimal}]"
+            digits = f"(?:{digits}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:{_EXPONENT})?"
+        prefix = _affix(self.prefix, f"{{}}{_SPACE}?")
+        suffix = _affix(self.suffix, f"{_SPACE}?{{}}")
+        return _signed(prefix, digits, suffix) + ("" if self.whole else f"|{_INFINITY}")
+
+
+def _affix(text: str, spacing: str) -> str:
+    """A currency may be left off a cell. A unit may not: 0.5 beside 50% is another scale."""
+    if not text:
+        return ""
+    optional = "?" if re.fullmatch(_CURRENCY, text.strip()) else ""
+    return f"(?:{spacing.format(re.escape(text.strip()))}){optional}"
+
+
+def _bare(cells: pa.Array) -> pa.Array:
+    cells = pc.replace_substring_regex(cells, f"{_CURRENCY}|{_UNIT}|{_SPACE}|[)]", "")
+    return pc.replace_substring_regex(cells, "[−(]", "-")
+
+
+def _negative(match: re.Match[str]) -> str | None:
+    if match["late"]:
+        return "{prefix}" + match["late"] + "{digits}{suffix}"
+    if match["sign"] in ("", "+"):
+        return None
+    return match["sign"] + "{prefix}{digits}{suffix}" + (")" if match["sign"] == "(" else "")
+
+
+def _decimals(found: list[re.Match[str]], scientific: bool) -> tuple[int, int]:
+    places = np.array([len(match["fraction"]) for match in found] or [0])
+    if not scientific and found:
+        places = np.maximum(places - [int(match["power"] or 0) for match in found], 0)
+    most = places.max()
+    if most > 9:  # a few cells of float noise, as in 0.30000000000000004, set no example
+        most = np.quantile(places[places > 0], 0.8, method="higher")
+    if (places == most).mean() > 0.97:  # trailing zeros are written; a few cells were typed short
+        return int(most), int(most)
+    return int(places.min()), int(most)
+
+
+def _commonest(values: Iterable[T], default: T) -> T:
+    counts = Counter(values)
+    return max(counts, key=counts.__getitem__, default=default)

@@ -1,0 +1,97 @@
+"""A table in a Parquet file, whose types and nulls are taken at their word."""
+
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from tabdae.table.files.manners import sentinels
+from tabdae.table.files.options import ReadOptions, check_distinct, check_known, check_width, shown
+from tabdae.table.files.typed import Changes
+
+
+@dataclass(frozen=True)
+class Parquet:
+    table: pa.Table
+    frame: pd.DataFrame
+    markers: dict[str, dict[str, int]]
+
+    @classmethod
+    def read(cls, data: bytes, options: ReadOptions) -> "Parquet":
+        try:
+            file = pq.ParquetFile(pa.BufferReader(data))
+            check_width(len(file.schema_arrow))
+            table = file.read()
+        except (pa.ArrowException, OSError) as error:
+            raise ValueError(f"expected a Parquet file, got a damaged one ({error})") from None
+        check_distinct(table.column_names, "in the schema")
+        names = [name for name in table.column_names if not name.startswith("__index_level_")]
+        check_known(options.kinds, names)
+        if not names or table.num_rows == 0:
+            raise ValueError("a table needs at least one row, but this is empty")
+        columns, markers = {}, {}
+        for name in names:
+            values = _series(table[name])
+            numeric = values.dtype.kind in "iuf"
+            marked = values.isin(sentinels(options.markers) if numeric else options.markers)
+            counts = {"": values.isna().sum(), **values[marked].astype("str").value_counts()}
+            markers[name] = {marker: int(count) for marker, count in counts.items() if count}
+            columns[name] = values.mask(marked) if marked.any() else values
+        return cls(table, pd.DataFrame(columns, copy=False), markers)
+
+    def write(self, stream: BinaryIO, changes: Changes) -> None:
+        table = self.table
+        for name, values in changes.fills.items():
+            source = np.arange(len(table))
+            source[values.index] = len(table) + np.arange(len(values))
+            column = pa.concat_arrays([*table[name].chunks, self._like(values, name)]).take(source)
+            table = table.set_column(table.column_names.index(name), table.field(name), column)
+        for title, values in changes.extra.items():
+            like = changes.like.get(str(title))
+            table = table.append_column(title, self._like(values, like) if like else _array(values))
+        pq.write_table(table, stream)
+
+    def rounded(self, values: pd.Series, like: str) -> pd.Series:
+        """`values` as they would be read back from the column `like`."""
+        return _series(pa.chunked_array([self._like(values, like)])).set_axis(values.index)
+
+    def _like(self, values: pd.Series, name: str) -> pa.Array:
+        """`values` in the type of a column."""
+        wanted, array = self.table[name].type, _array(values)
+        if pa.types.is_dictionary(array.type):
+            array = array.dictionary_decode()
+        try:
+            if pa.types.is_dictionary(wanted):
+                encoded = array.cast(wanted.value_type).dictionary_encode()
+                return pa.DictionaryArray.from_arrays(
+                    encoded.indices.cast(wanted.index_type),
+                    encoded.dictionary,
+                    ordered=wanted.ordered,
+                )
+            if pa.types.is_integer(wanted) and pa.types.is_floating(array.type):
+                array = pc.round(array)
+            return array.cast(wanted, safe=not pa.types.is_temporal(wanted))
+        except pa.ArrowException as error:
+            raise ValueError(f"column {shown(name)} holds {wanted}: {error}") from None
+
+
+def _array(values: pd.Series) -> pa.Array:
+    array = pa.array(values)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _series(column: pa.ChunkedArray) -> pd.Series:
+    """A column in a dtype that can hold gaps."""
+    kind = column.type
+    if pa.types.is_nested(kind) or pa.types.is_binary(kind):
+        return pd.Series([v if v is None else str(v) for v in column.to_pylist()], dtype="str")
+    if pa.types.is_decimal(kind):
+        return column.cast(pa.string()).cast(pa.float64()).to_pandas()
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        nullable = pd.array(np.zeros(0, kind.to_pandas_dtype())).dtype
+        return column.to_pandas(types_mapper={kind: nullable}.get)
+    return column.to_pandas(date_as_object=False)

@@ -1,0 +1,177 @@
+"""A table that remembers its file, so that it can be written back with only its gaps changed."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tabdae.table.files.cells import Positions
+from tabdae.table.files.options import ReadOptions, check_distinct, check_known
+from tabdae.table.files.output import (
+    STANDARD,
+    TABBED,
+    Format,
+    format_of,
+    opened,
+    suffix_of,
+    write_frame,
+)
+from tabdae.table.files.parquet import Parquet
+from tabdae.table.files.textfile import TextFile
+from tabdae.table.files.typed import Changes
+from tabdae.table.files.workbook import Workbook
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A file's observations, and how they were read.
+
+    `lines` gives each observation's line in the file, or its row, counted from 1. `left_out` gives
+    the lines of titles, units, totals and notes. `markers` counts, for each column, the cells
+    taken as gaps by their text ("" is an empty cell). `locked` gives, for the columns that have
+    any, the positions of gaps that are never written: a workbook's formulas and merged cells.
+    """
+
+    name: str
+    format: Format
+    frame: pd.DataFrame = field(repr=False)
+    lines: Positions = field(repr=False)
+    markers: dict[str, dict[str, int]]
+    _file: TextFile | Workbook | Parquet = field(repr=False)
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    header_line: int | None = None
+    left_out: tuple[int, ...] = ()
+    locked: dict[str, Positions] = field(default_factory=dict)
+
+    def write(
+        self,
+        path: str | Path,
+        filled: pd.DataFrame,
+        extra: pd.DataFrame | None = None,
+        like: Mapping[str, str] | None = None,
+    ) -> None:
+        """Write the file again, its gaps taken from `filled` and the columns of `extra` appended.
+
+        Rows are matched by position. `like` maps a column of `extra` to the column in whose
+        manner it is written.
+        """
+        changes = self._changes(filled, extra, like or {})
+        file, wanted = self._file, format_of(path)
+        if wanted == self.format and not self._needs_another_separator(path):
+            with opened(path) as stream:
+                if isinstance(file, Workbook):
+                    file.write(stream, changes, macros=suffix_of(path) == ".xlsm")
+                else:
+                    file.write(stream, changes)
+        elif wanted == "text" and not isinstance(file, Parquet):
+            write_frame(file.typed.as_text(changes), path)
+        else:
+            write_frame(self._as_values(changes), path)
+
+    def _changes(
+        self, filled: pd.DataFrame, extra: pd.DataFrame | None, like: Mapping[str, str]
+    ) -> Changes:
+        original = _frame_of(self._file)
+        extra = original[[]] if extra is None else extra.rename(columns=str)
+        for frame in (filled, extra):
+            if len(frame) != len(original):
+                raise ValueError(f"expected the table's {len(original)} rows, got {len(frame)}")
+        check_known([*map(str, filled.columns), *like.values()], list(original.columns))
+        check_distinct([*original.columns, *extra.columns], "with the added columns")
+        fills = {}
+        for name, values in filled.reset_index(drop=True).items():
+            changed = original[name].isna().to_numpy() & values.notna().to_numpy()
+            changed[self.locked.get(str(name), [])] = False
+            if changed.any():
+                fills[str(name)] = values[changed]
+        return Changes(fills, extra.reset_index(drop=True), like)
+
+    def _needs_another_separator(self, path: str | Path) -> bool:
+        suffix, tabbed = suffix_of(path), self.separator == "\t"
+        if suffix == suffix_of(self.name):
+            return False
+        return suffix == ".csv" if tabbed else suffix in TABBED
+
+    def _as_values(self, changes: Changes) -> pd.DataFrame:
+        """The filled frame for another format, rounded as the file would have been."""
+        frame = _frame_of(self._file).copy()
+        for name, values in changes.fills.items():
+            fills = self._rounded(values, name)
+            frame[name] = pd.concat([frame[name].drop(fills.index), fills]).sort_index()
+        for title, values in changes.extra.items():
+            like = changes.like.get(str(title))
+            frame[title] = self._rounded(values, like) if like else values
+        return frame
+
+    def _rounded(self, values: pd.Series, like: str) -> pd.Series:
+        if isinstance(self._file, Parquet):
+            return self._file.rounded(values, like)
+        return self._file.typed.rounded(values, like)
+
+
+def read_table(path: str | Path, options: ReadOptions | None = None) -> Table:
+    """Read a CSV, TSV, Parquet or Excel file, or standard input for "-".
+
+    The format is told from the content. What cannot be read without a guess raises ValueError.
+    """
+    piped = str(path) == STANDARD
+    name = "standard input" if piped else str(path)
+    data = sys.stdin.buffer.read() if piped else Path(path).read_bytes()
+    try:
+        return _read(name, data, options or ReadOptions())
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+def _read(name: str, data: bytes, options: ReadOptions) -> Table:
+    if data.startswith(_OLD_OFFICE):
+        raise ValueError("a workbook must be .xlsx with no password; save this one so")
+    if data.startswith(b"PK\x03\x04"):
+        book = Workbook.read(data, options)
+        layout, gaps = book.typed.layout, book.typed.frame.isna()
+        locked = {
+            column: np.flatnonzero(book.locked[layout.rows, at] & gaps[column].to_numpy())
+            for column, at in layout.columns.items()
+        }
+        locked = {column: rows for column, rows in locked.items() if len(rows)}
+        return _from_grid(name, "workbook", book, sheet=book.sheet, locked=locked)
+    if options.sheet is not None:
+        raise ValueError(f"only a workbook has sheets, got --sheet {options.sheet}")
+    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
+        parquet = Parquet.read(data, options)
+        lines = np.arange(len(parquet.frame)) + 1
+        return Table(
+            name, "parquet", parquet.frame.copy(deep=False), lines, parquet.markers, parquet
+        )
+    file = TextFile.read(data, options)
+    return _from_grid(
+        name, "text", file, encoding=file.text.encoding, separator=file.text.separator
+    )
+
+
+def _from_grid(name: str, kind: Format, file: TextFile | Workbook, **details: Any) -> Table:
+    typed = file.typed
+    layout, lines = typed.layout, typed.grid.lines
+    return Table(
+        name,
+        kind,
+        typed.frame.copy(deep=False),  # so that filling it in place leaves the gaps known
+        lines[layout.rows],
+        typed.markers,
+        file,
+        header_line=None if layout.header is None else int(lines[layout.header]),
+        left_out=tuple(lines[layout.left_out].tolist()),
+        **details,
+    )
+
+
+def _frame_of(file: TextFile | Workbook | Parquet) -> pd.DataFrame:
+    return file.frame if isinstance(file, Parquet) else file.typed.frame

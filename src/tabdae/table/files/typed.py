@@ -1,0 +1,98 @@
+"""A grid of typed cells into a frame, and values back into cells."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabdae.table.files.cells import TEXT, Grid, among
+from tabdae.table.files.labels import Labels
+from tabdae.table.files.layout import Layout
+from tabdae.table.files.manners import (
+    SAMPLE,
+    CellError,
+    Reading,
+    present,
+    read_column,
+    with_habits,
+)
+from tabdae.table.files.options import ReadOptions, check_known, shown
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a write adds. Each of `fills` is indexed by the positions of its observations.
+
+    `like` names, for some columns of `extra`, the column in whose manner they are written.
+    """
+
+    fills: Mapping[str, pd.Series]
+    extra: pd.DataFrame
+    like: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Typed:
+    """The table in a grid: where it lies, how each column is read, and the result."""
+
+    grid: Grid
+    layout: Layout
+    readings: dict[str, Reading]
+    decimal: str
+    frame: pd.DataFrame
+    markers: dict[str, dict[str, int]]
+
+    @classmethod
+    def read(
+        cls, grid: Grid, layout: Layout, options: ReadOptions, native: Collection[str] = ()
+    ) -> "Typed":
+        """Parse every column. Those in `native` hold a workbook's numbers, spelled with a point."""
+        check_known(options.kinds, list(layout.columns))
+        columns = {name: grid.column(layout.rows, at) for name, at in layout.columns.items()}
+        samples = {name: present(cells, options, SAMPLE) for name, cells in columns.items()}
+        options = with_habits(samples, options, native)
+        readings, values, markers = {}, {}, {}
+        for name, cells in columns.items():
+            own = replace(options, decimal=".") if name in native else options
+            try:
+                readings[name], values[name], markers[name] = read_column(
+                    name, cells, samples[name], own
+                )
+            except CellError as error:
+                index = among(cells, [error.cell]).argmax()
+                place = f"{grid.place(layout.rows[index])}, column {shown(name)}"
+                hint = (
+                    "; if this is the header, pass --skip"
+                    if index == 0 and "--missing" in error.problem
+                    else ""
+                )
+                raise ValueError(f"{place}: {shown(error.cell)} {error.problem}{hint}") from None
+        frame = pd.DataFrame(values, copy=False)
+        return cls(grid, layout, readings, options.decimal or ".", frame, markers)
+
+    def spell(self, values: pd.Series, like: str | None) -> pa.Array:
+        """`values` in the manner of a column, or plainly with the file's decimal mark."""
+        if like is not None:
+            return self.readings[like].manner.spell(values)
+        cells = Labels().spell(values)
+        return pc.replace_substring(cells, ".", self.decimal) if values.dtype.kind == "f" else cells
+
+    def rounded(self, values: pd.Series, like: str) -> pd.Series:
+        """`values` as they would be read back from the column `like`."""
+        manner = self.readings[like].manner
+        return manner.parse(manner.spell(values)).set_axis(values.index)
+
+    def as_text(self, changes: Changes) -> pd.DataFrame:
+        """The table alone, every cell as it was typed or would be."""
+        columns = {}
+        for name, position in self.layout.columns.items():
+            columns[name] = self.grid.column(self.layout.rows, position).to_pandas()
+            if (fills := changes.fills.get(name)) is not None:
+                columns[name].iloc[fills.index] = self.spell(fills, name).to_pylist()
+        for name, values in changes.extra.items():
+            columns[str(name)] = (
+                self.spell(values, changes.like.get(str(name))).cast(TEXT).to_pandas()
+            )
+        return pd.DataFrame(columns)
