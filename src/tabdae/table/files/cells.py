@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -18,6 +19,11 @@ _PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
 
 def texts(values: Iterable[str | None]) -> pa.Array:
     return pa.array(list(values), TEXT)
+
+
+def as_array(values: pd.Series) -> pa.Array:
+    array = pa.array(values)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def trimmed(cells: pa.Array) -> pa.Array:

@@ -56,13 +56,14 @@ class Dates:
     """A manner of writing dates. All of `formats` are read, and the first is written.
 
     `unpadded` names the fields that have no leading zero, `fraction` counts the digits of a
-    second, and `zone` is the offset as typed.
+    second, `zone` is the offset as typed, and `upper` writes JAN for Jan.
     """
 
     formats: tuple[str, ...]
     unpadded: str = ""
     fraction: int = 0
     zone: str = ""
+    upper: bool = False
 
     @classmethod
     def of(cls, cells: pa.Array, day_first: bool) -> "Dates":
@@ -84,6 +85,7 @@ class Dates:
             unpadded="".join(sorted(unpadded)),
             fraction=min(pc.max(pc.utf8_length(tails)).as_py() or 0, 6),
             zone=next(iter(tally(zones)), "") if "%z" in first else "",
+            upper=not matching(cells, ".*[a-z].*").any(),
         )
 
     def parse(self, cells: pa.Array) -> pd.Series:
@@ -97,7 +99,7 @@ class Dates:
 
     def spell(self, values: pd.Series) -> pa.Array:
         codes, distinct = pd.factorize(pd.to_datetime(values, utc=bool(self.zone)))
-        moments = pd.DatetimeIndex(distinct).round(self.step)
+        moments = pd.DatetimeIndex(distinct).round(self._step)
         if self.zone:
             moments = moments.tz_convert(pd.Timestamp(f"2000-01-01T00:00{self.zone}").tz)
         # strftime has no portable way to drop digits, so "<" and ">" mark where to cut them.
@@ -106,10 +108,12 @@ class Dates:
             pattern = pattern.replace(f"%{field}", f"<%{field}")
         spelled = pa.array(moments.strftime(pattern).tolist(), TEXT)
         spelled = pc.replace_substring_regex(spelled, f"<0?|[0-9]{{{6 - self.fraction}}}>", "")
-        return spelled.take(pa.array(codes, mask=codes < 0))
+        return (pc.utf8_upper(spelled) if self.upper else spelled).take(
+            pa.array(codes, mask=codes < 0)
+        )
 
     @property
-    def step(self) -> str:
+    def _step(self) -> str:
         """The smallest time that is written."""
         steps = {"%f": "us", "%S": "s", "%M": "min"}
         return next((step for field, step in steps.items() if field in self.formats[0]), "D")
@@ -132,9 +136,9 @@ def _format(shape: str, day_first: bool) -> tuple[str, set[str]]:
         field, length = next(fields), len(match[0])
         if length == 1 and field != "f":
             short.add(field)
-        return {("Y", 2): "%y"}.get(
-            (field, length), "%B" if field == "b" and length > 3 else f"%{field}"
-        )
+        if field == "Y" and length == 2:
+            return "%y"
+        return "%B" if field == "b" and length > 3 else f"%{field}"
 
     shape = re.sub("(:.*?)(?:Z|[-+]00(?::?00)?)$", r"\1%z", shape)
     shape = re.sub("(?i)(0 ?)[ap]m", r"\1%p", shape)

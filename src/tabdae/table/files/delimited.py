@@ -34,7 +34,8 @@ _BATCH = 500  # rows; few enough that the garbage collector never sees them
 class Delimited:
     """A text file. `head` is its byte-order mark and skipped lines; `body` the rest, in UTF-8.
 
-    A *break* is a separator or a line end. `inner` counts those quoted inside each cell.
+    A *break* is a separator or a line end. `quoted_breaks` counts, for each cell and for the end,
+    the breaks inside the cells before it; a file without quotes has none.
     """
 
     head: str
@@ -43,7 +44,7 @@ class Delimited:
     separator: str
     quote: str
     grid: Grid
-    inner: Positions | None
+    quoted_breaks: Positions | None
 
     @classmethod
     def read(cls, data: bytes, options: ReadOptions) -> "Delimited":
@@ -55,12 +56,12 @@ class Delimited:
         separator, quote = _dialect(text, options.separator)
         body, first = text.encode(), (options.skip or 0) + 1
         cells, widths, lines = _split(body, separator, quote, first)
-        inner = None
+        quoted = None
         if quote in text:
             breaks = f"\r\n|[\r\n]|\\x{ord(separator):02x}"
-            inner = pc.count_substring_regex(cells, breaks).to_numpy()
+            quoted = np.append(0, np.cumsum(pc.count_substring_regex(cells, breaks).to_numpy()))
         grid = Grid(trimmed(cells), np.cumsum([0, *widths]), np.array(lines, np.int64))
-        return cls(bom + skipped, body, encoding, separator, quote, grid, inner)
+        return cls(bom + skipped, body, encoding, separator, quote, grid, quoted)
 
     def dressed(self, cells: pa.Array, examples: Positions) -> pa.Array:
         """`cells` quoted where they must be, and quoted and indented as the `examples` all are."""
@@ -81,10 +82,10 @@ class Delimited:
     def spans(self, cells: Positions) -> tuple[Positions, Positions]:
         """Where these cells of the grid start and stop in `body`, with their quotes and spaces."""
         starts, stops = self._breaks
-        if self.inner is None:
+        if self.quoted_breaks is None:
             return starts[cells], stops[cells]
-        last = cells + self._inner_so_far[cells]
-        return starts[last - self.inner[cells]], stops[last]
+        before, through = self.quoted_breaks[cells], self.quoted_breaks[cells + 1]
+        return starts[cells + before], stops[cells + through]
 
     def spliced(self, starts: Positions, stops: Positions, cells: pa.Array) -> bytes:
         """The file with `cells` in place of the given spans of `body`."""
@@ -106,10 +107,6 @@ class Delimited:
                 f"the file's encoding, {self.encoding}, cannot hold "
                 f"{shown(text[error.start : error.end])}; save the input as UTF-8"
             ) from None
-
-    @cached_property
-    def _inner_so_far(self) -> Positions:
-        return np.cumsum(self.inner)
 
     @cached_property
     def _breaks(self) -> tuple[Positions, Positions]:
@@ -182,7 +179,8 @@ def _split(
         skipinitialspace=separator != " ",
         strict=True,
     )
-    batches, widths, lines = [texts([])], [], [first]
+    batches, lines = [texts([])], [first]
+    widths: list[int] = []
     try:
         while True:
             rows = []

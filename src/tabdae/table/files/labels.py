@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabdae.table.files.cells import TEXT, among, as_mask, tally, texts
+from tabdae.table.files.cells import TEXT, among, as_array, as_mask, tally, texts
 
 TRUTHS = (("true", "false"),)
 DECLARED_TRUTHS = (*TRUTHS, ("yes", "no"), ("y", "n"), ("t", "f"), ("1", "0"))
@@ -27,13 +27,15 @@ class Labels:
         return (_normalized(cells, "NFC") if self.decomposed else cells).to_pandas()
 
     def spell(self, values: pd.Series) -> pa.Array:
-        cells = pa.array(values.astype("str").to_numpy(object, na_value=None), TEXT)
+        cells = as_array(values.astype("str")).cast(TEXT)
         return _normalized(cells, "NFD") if self.decomposed else cells
 
 
 def _normalized(cells: pa.Array, form: str) -> pa.Array:
     encoded = cells.dictionary_encode()
-    return pa.array(encoded.dictionary.to_pandas().str.normalize(form), TEXT).take(encoded.indices)
+    return texts(unicodedata.normalize(form, c) for c in encoded.dictionary.to_pylist()).take(
+        encoded.indices
+    )
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from tabdae.table.files.cells import Mask, among, blanked, matching, tally, text
 from tabdae.table.files.dates import Dates, day_first_shown, look_dated, open_to_order
 from tabdae.table.files.gaps import markers_among_labels, markers_among_values
 from tabdae.table.files.labels import DECLARED_TRUTHS, TRUTHS, Booleans, Labels
-from tabdae.table.files.numbers import CODE, Numbers, decimal_shown, look_numeric
+from tabdae.table.files.numbers import CODE, Numbers, decimal_shown, have_marks, look_numeric
 from tabdae.table.files.options import ReadOptions
 
 T = TypeVar("T")
@@ -104,7 +104,7 @@ def decide(name: str, cells: pa.Array, options: ReadOptions) -> Reading:
             reading.parse(cells)
             return reading
     except CellError:
-        if kind != "category":
+        if kind not in ("category", "ordinal"):
             raise
     return Reading(name, Labels.of(cells), markers_among_labels(cells, options))
 
@@ -139,7 +139,7 @@ def _manner(cells: pa.Array, kind: str | None, options: ReadOptions) -> Manner |
 
 def _numbers(cells: pa.Array, options: ReadOptions, whole: bool = True) -> Numbers:
     decimal = decimal_shown(cells) or options.decimal
-    if decimal is None and (open_ := look_numeric(cells) & matching(cells, ".*[.,].*")).any():
+    if decimal is None and (open_ := look_numeric(cells) & have_marks(cells)).any():
         raise CellError(
             cells[open_.argmax()].as_py(),
             "may hold a decimal mark or a thousands mark.\nName the decimal mark with "
@@ -151,15 +151,8 @@ def _numbers(cells: pa.Array, options: ReadOptions, whole: bool = True) -> Numbe
 
 def _dates(cells: pa.Array, options: ReadOptions, declared: bool) -> Dates | None:
     dated = cells.filter(look_dated(cells))
-    if len(dated) == 0:
-        compact = matching(cells, "[0-9]{8}").any()
-        return Dates(
-            ("%Y%m%d",)
-            if compact
-            else ("%Y-%m",)
-            if matching(cells, r"\d{4}-\d\d").any()
-            else ("%Y-%m-%d",)
-        )
+    if len(dated) == 0:  # these two shapes are dates only when declared so
+        return Dates(("%Y%m%d" if matching(cells, "[0-9]{8}").any() else "%Y-%m",))
     shown_first = day_first_shown(dated)
     day_first = options.day_first if shown_first is None else shown_first
     manner = Dates.of(dated, day_first is not False)
@@ -186,7 +179,7 @@ def _mostly(cells: pa.Array, looks: Callable[[pa.Array], Mask]) -> bool:
 
 
 def _commas_in_numbers(cells: pa.Array) -> bool:
-    return matching(cells, ".*,.*").any() and _mostly(cells, look_numeric)
+    return bool(matching(cells, ".*,.*").any()) and _mostly(cells, look_numeric)
 
 
 def _agreed(shown_by_columns: set[T | None]) -> T | None:

@@ -26,9 +26,8 @@ CODE = r"0[0-9]+|\+[0-9]{9,}|-?[0-9]{16,}"
 
 
 def _grouped(groupers: str) -> str:
-    return (
-        f"[1-9][0-9]{{0,2}}(?:(?:[{groupers}][0-9]{{3}})+|(?:[{groupers}][0-9]{{2}})+,[0-9]{{3}})"
-    )
+    in_lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if "," in groupers else ""
+    return f"[1-9][0-9]{{0,2}}(?:[{groupers}][0-9]{{3}})+{in_lakhs}"
 
 
 def _signed(prefix: str, digits: str, suffix: str) -> str:
@@ -48,9 +47,20 @@ def look_numeric(cells: pa.Array, decimal: str | None = None) -> Mask:
 
 
 def decimal_shown(cells: pa.Array) -> str | None:
-    """The decimal mark that reads more of `cells` than the other does, if either."""
-    point, comma = (look_numeric(cells, mark).sum() for mark in ".,")
-    return None if point == comma else "." if point > comma else ","
+    """The decimal mark that reads more of `cells` than the other does, if either.
+
+    One slip such as 3,45 must not turn a column of 1.234 into thousands, so the lead must be more
+    than a tenth of the cells that can be read in both ways.
+    """
+    point, comma = (look_numeric(cells, mark) for mark in ".,")
+    lead = point.sum() - comma.sum()
+    if 10 * abs(lead) <= (point & comma & have_marks(cells)).sum():
+        return None
+    return "." if lead > 0 else ","
+
+
+def have_marks(cells: pa.Array) -> Mask:
+    return matching(cells, ".*[.,].*")
 
 
 @dataclass(frozen=True)

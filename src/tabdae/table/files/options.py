@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from tabdae.table.kinds import COLUMN_KINDS
+
 MAX_COLUMNS = 10_000
 MAX_SHEET_CELLS = 10_000_000
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
@@ -43,6 +45,7 @@ class ReadOptions:
         for name in ("names", "missing", "not_missing"):
             if isinstance(value := getattr(self, name), str | int | float):
                 raise ValueError(f"{name} must be a list, got {value!r}")
+        check_known(self.kinds.values(), COLUMN_KINDS, "kind")
         try:
             codecs.encode("", self.encoding or "utf-8")
         except (LookupError, TypeError):
@@ -77,7 +80,7 @@ def check_known(wanted: Iterable[str], names: Sequence[str], what: str = "column
     for name in wanted:
         if name not in names:
             close = get_close_matches(name, names, n=1)
-            listed = ", ".join(map(shown, names[:8])) + (", ..." if len(names) > 8 else "")
+            listed = ", ".join(map(shown, names[:10])) + (", ..." if len(names) > 10 else "")
             hint = f"did you mean {shown(close[0])}?" if close else f"there are {listed}"
             raise ValueError(f"there is no {what} {shown(name)}; {hint}")
 

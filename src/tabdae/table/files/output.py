@@ -11,7 +11,7 @@ from typing import BinaryIO, Literal
 import pandas as pd
 
 from tabdae.atomic import replacing
-from tabdae.table.files.workbook import write_sheet
+from tabdae.table.files.sheets import MAX_ROWS, write_sheet
 
 Format = Literal["text", "parquet", "workbook"]
 
@@ -71,6 +71,14 @@ def check_writable(
         ) from None
 
 
+def check_holds(path: str | Path, rows: int) -> None:
+    """Raise unless a new file at `path` can hold a table of so many rows."""
+    if suffix_of(path) == ".xlsm":
+        raise ValueError(f"a new workbook has no macros, so must end in .xlsx, got {path}")
+    if format_of(path) == "workbook" and rows > MAX_ROWS:
+        raise ValueError(f"a sheet holds {MAX_ROWS:,} rows at most, got {rows:,}; write .csv")
+
+
 @contextmanager
 def opened(path: str | Path) -> Iterator[BinaryIO]:
     if str(path) == STANDARD:
@@ -85,8 +93,7 @@ def opened(path: str | Path) -> Iterator[BinaryIO]:
 def write_frame(frame: pd.DataFrame, path: str | Path) -> None:
     """Write a frame without its index, in the format that the suffix names; "-" takes CSV."""
     kind = format_of(path)
-    if suffix_of(path) == ".xlsm":
-        raise ValueError(f"a new workbook has no macros, so must end in .xlsx, got {path}")
+    check_holds(path, len(frame))
     with opened(path) as stream:
         if kind == "parquet":
             frame.rename(columns=str).to_parquet(stream, index=False)

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from tabdae.table.files.cells import as_array
 from tabdae.table.files.manners import sentinels
 from tabdae.table.files.options import ReadOptions, check_distinct, check_known, check_width, shown
 from tabdae.table.files.typed import Changes
@@ -48,11 +49,15 @@ class Parquet:
         for name, values in changes.fills.items():
             source = np.arange(len(table))
             source[values.index] = len(table) + np.arange(len(values))
-            column = pa.concat_arrays([*table[name].chunks, self._like(values, name)]).take(source)
-            table = table.set_column(table.column_names.index(name), table.field(name), column)
+            fills = self._like(values, name)
+            column = pa.concat_arrays([*table[name].cast(fills.type).chunks, fills]).take(source)
+            field = table.field(name).with_type(fills.type)
+            table = table.set_column(table.column_names.index(name), field, column)
         for title, values in changes.extra.items():
             like = changes.like.get(str(title))
-            table = table.append_column(title, self._like(values, like) if like else _array(values))
+            table = table.append_column(
+                title, self._like(values, like) if like else as_array(values)
+            )
         pq.write_table(table, stream)
 
     def rounded(self, values: pd.Series, like: str) -> pd.Series:
@@ -61,7 +66,9 @@ class Parquet:
 
     def _like(self, values: pd.Series, name: str) -> pa.Array:
         """`values` in the type of a column."""
-        wanted, array = self.table[name].type, _array(values)
+        wanted, array = self.table[name].type, as_array(values)
+        if pa.types.is_null(wanted):  # an empty column has no type to keep
+            return array
         if pa.types.is_dictionary(array.type):
             array = array.dictionary_decode()
         try:
@@ -77,11 +84,6 @@ class Parquet:
             return array.cast(wanted, safe=not pa.types.is_temporal(wanted))
         except pa.ArrowException as error:
             raise ValueError(f"column {shown(name)} holds {wanted}: {error}") from None
-
-
-def _array(values: pd.Series) -> pa.Array:
-    array = pa.array(values)
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def _series(column: pa.ChunkedArray) -> pd.Series:

@@ -15,6 +15,8 @@ from tabdae.table.files.output import (
     STANDARD,
     TABBED,
     Format,
+    check_holds,
+    check_writable,
     format_of,
     opened,
     suffix_of,
@@ -75,6 +77,12 @@ class Table:
             write_frame(file.typed.as_text(changes), path)
         else:
             write_frame(self._as_values(changes), path)
+
+    def check_writable(self, path: str | Path, overwrite_input: bool = False) -> None:
+        """Raise now whatever can be foreseen about `write(path, ...)`."""
+        check_writable(path, [self.name], overwrite_input)
+        if format_of(path) != self.format:
+            check_holds(path, len(self.frame))
 
     def _changes(
         self, filled: pd.DataFrame, extra: pd.DataFrame | None, like: Mapping[str, str]

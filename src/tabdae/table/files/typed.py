@@ -7,18 +7,27 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabdae.table.files.cells import TEXT, Grid, among
-from tabdae.table.files.labels import Labels
+from tabdae.table.files.cells import Grid, among
+from tabdae.table.files.dates import Dates
+from tabdae.table.files.labels import Booleans, Labels
 from tabdae.table.files.layout import Layout
 from tabdae.table.files.manners import (
     SAMPLE,
     CellError,
+    Manner,
     Reading,
     present,
     read_column,
     with_habits,
 )
+from tabdae.table.files.numbers import Numbers
 from tabdae.table.files.options import ReadOptions, check_known, shown
+
+_MANNER_OF: dict[str, type] = {
+    **dict.fromkeys(("integer", "floating", "mixed-integer-float"), Numbers),
+    **dict.fromkeys(("date", "datetime"), Dates),
+    "boolean": Booleans,
+}
 
 
 @dataclass(frozen=True)
@@ -63,26 +72,21 @@ class Typed:
             except CellError as error:
                 index = among(cells, [error.cell]).argmax()
                 place = f"{grid.place(layout.rows[index])}, column {shown(name)}"
-                hint = (
-                    "; if this is the header, pass --skip"
-                    if index == 0 and "--missing" in error.problem
-                    else ""
-                )
-                raise ValueError(f"{place}: {shown(error.cell)} {error.problem}{hint}") from None
+                raise ValueError(f"{place}: {shown(error.cell)} {error.problem}") from None
         frame = pd.DataFrame(values, copy=False)
         return cls(grid, layout, readings, options.decimal or ".", frame, markers)
 
     def spell(self, values: pd.Series, like: str | None) -> pa.Array:
         """`values` in the manner of a column, or plainly with the file's decimal mark."""
-        if like is not None:
-            return self.readings[like].manner.spell(values)
+        if manner := self._manner_for(values, like):
+            return manner.spell(values)
         cells = Labels().spell(values)
         return pc.replace_substring(cells, ".", self.decimal) if values.dtype.kind == "f" else cells
 
     def rounded(self, values: pd.Series, like: str) -> pd.Series:
         """`values` as they would be read back from the column `like`."""
-        manner = self.readings[like].manner
-        return manner.parse(manner.spell(values)).set_axis(values.index)
+        manner = self._manner_for(values, like)
+        return manner.parse(manner.spell(values)).set_axis(values.index) if manner else values
 
     def as_text(self, changes: Changes) -> pd.DataFrame:
         """The table alone, every cell as it was typed or would be."""
@@ -91,8 +95,15 @@ class Typed:
             columns[name] = self.grid.column(self.layout.rows, position).to_pandas()
             if (fills := changes.fills.get(name)) is not None:
                 columns[name].iloc[fills.index] = self.spell(fills, name).to_pylist()
-        for name, values in changes.extra.items():
-            columns[str(name)] = (
-                self.spell(values, changes.like.get(str(name))).cast(TEXT).to_pandas()
-            )
+        for title in changes.extra:
+            cells = self.spell(changes.extra[title], changes.like.get(str(title)))
+            columns[str(title)] = cells.to_pandas()
         return pd.DataFrame(columns)
+
+    def _manner_for(self, values: pd.Series, like: str | None) -> Manner | None:
+        """A column's manner, unless `values` are of another type, as a saved model's may be."""
+        if like is None:
+            return None
+        manner = self.readings[like].manner
+        holds = pd.api.types.infer_dtype(values.dropna().head(100).astype(object))
+        return manner if isinstance(manner, _MANNER_OF.get(holds, Labels)) else None

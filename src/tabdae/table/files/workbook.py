@@ -7,17 +7,16 @@ import zipfile
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime, time
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import openpyxl
 import pandas as pd
 from openpyxl.cell import Cell, MergedCell
-from openpyxl.utils.exceptions import IllegalCharacterError
 from openpyxl.worksheet.worksheet import Worksheet
 
-from tabdae.table.files.cells import Grid, Mask, texts, trimmed
-from tabdae.table.files.layout import find_layout
+from tabdae.table.files.cells import Grid, Mask, matching, texts, trimmed
+from tabdae.table.files.layout import Layout, find_layout
 from tabdae.table.files.options import (
     MAX_SHEET_CELLS,
     MAX_WORKBOOK_BYTES,
@@ -25,9 +24,10 @@ from tabdae.table.files.options import (
     check_known,
     shown,
 )
+from tabdae.table.files.sheets import set_value
 from tabdae.table.files.typed import Changes, Typed
 
-_MAX_ROWS, _MAX_TEXT = 1_048_576, 32_767  # Excel's own limits
+_ZERO_PADDED = re.compile("00+")  # the number format of a postcode
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,7 @@ class Workbook:
         edges, lines = np.arange(len(rows) + 1) * shape[1], np.arange(len(rows)) + top
         grid = Grid(trimmed(texts(map(_text, cells))), edges, lines, "row")
         layout = find_layout(grid, options)
-        names = [name for name, at in layout.columns.items() if native[layout.rows, at].any()]
-        typed = Typed.read(grid, layout, options, names)
+        typed = Typed.read(grid, layout, options, _native_columns(grid, layout, native, options))
         return cls(data, sheet.title, typed, native, formulas | merged.reshape(shape))
 
     def write(self, stream: BinaryIO, changes: Changes, macros: bool) -> None:
@@ -77,7 +76,7 @@ class Workbook:
             if layout.header is not None:
                 cell = sheet.cell(lines[layout.header], column)
                 cell._style = copy(sheet.cell(cell.row, layout.width)._style)
-                _set(cell, title)
+                set_value(cell, title)
         book.save(stream)
 
     def _put(self, sheet: Worksheet, column: int, values: pd.Series, like: str | None) -> None:
@@ -89,52 +88,37 @@ class Workbook:
             native = self.native[typed.layout.rows, position]
             if 2 * native.sum() > typed.frame[like].count():
                 style = sheet.cell(lines[native.argmax()], position + 1).number_format
-                values = _numbers_again(typed.rounded(values, like))
+                values = _numbers_again(typed.rounded(values, like), style)
             else:
                 values = typed.spell(values, like).to_pandas().set_axis(values.index)
         for line, value in zip(lines[values.index].tolist(), values.tolist(), strict=True):
             cell = sheet.cell(line, column)
             if style and cell.number_format in ("General", "@"):
                 cell.number_format = style
-            _set(cell, value)
+            set_value(cell, value)
 
 
-def write_sheet(frame: pd.DataFrame, stream: BinaryIO) -> None:
-    """A new workbook that holds `frame`."""
-    if len(frame) >= _MAX_ROWS:
-        raise ValueError(f"a sheet holds {_MAX_ROWS - 1:,} rows at most, got {len(frame):,}")
-    book = openpyxl.Workbook()
-    for column, (name, values) in enumerate(frame.items(), 1):
-        days = values.dtype.kind == "M" and values.dt.normalize().equals(values)
-        for row, value in enumerate([str(name), *(values.dt.date if days else values)], 1):
-            _set(book.active.cell(row, column), value)
-    book.save(stream)
+def _native_columns(grid: Grid, layout: Layout, native: Mask, options: ReadOptions) -> list[str]:
+    """The columns with native cells, whose decimal point says nothing of text such as 1,234."""
+    names = [name for name, at in layout.columns.items() if native[layout.rows, at].any()]
+    for name in names:
+        cells = grid.column(layout.rows, layout.columns[name])
+        unclear = matching(cells, "-?[0-9]{1,3},[0-9]{3}")
+        if unclear.any() and options.decimal != "." and name not in options.kinds:
+            raise ValueError(
+                f"{grid.place(layout.rows[unclear.argmax()])}, column {shown(name)}: "
+                f"{shown(cells[unclear.argmax()].as_py())} is text among numbers.\n"
+                "Retype it, or pass --decimal . if its comma marks thousands"
+            )
+    return names
 
 
-def _set(cell: Cell, value: Any) -> None:
-    if pd.isna(value):
-        return
-    if isinstance(value, np.generic):
-        value = value.item()
-    if getattr(value, "tzinfo", None) or value in (np.inf, -np.inf):  # Excel has neither
-        value = str(value)
-    if isinstance(value, str) and len(value) > _MAX_TEXT:
-        raise ValueError(
-            f"a sheet's cell holds {_MAX_TEXT:,} characters at most, got {len(value):,}"
-        )
-    try:
-        cell.value = value
-    except IllegalCharacterError:
-        raise ValueError(f"a sheet holds no control characters, got {shown(value)}") from None
-    if isinstance(value, str):
-        cell.data_type = "s"  # or "=1+1" would become a formula
-
-
-def _numbers_again(labels: pd.Series) -> pd.Series:
+def _numbers_again(labels: pd.Series, style: str) -> pd.Series:
     """Labels that were read from number cells go back as numbers."""
     if labels.dtype != "str":
         return labels
-    digits = labels.str.fullmatch(r"-?\d{1,15}(\.\d+)?")
+    pattern = r"\d{1,15}" if _ZERO_PADDED.fullmatch(style) else r"-?(0|[1-9]\d{0,14})(\.\d+)?"
+    digits = labels.str.fullmatch(pattern)
     return labels.astype(object).mask(digits, pd.to_numeric(labels[digits]))
 
 
@@ -185,7 +169,7 @@ def _text(cell: Cell) -> str:
     value = cell.value
     if isinstance(value, bool):
         return str(value).upper()
-    if isinstance(value, int) and re.fullmatch("00+", cell.number_format):
+    if isinstance(value, int) and _ZERO_PADDED.fullmatch(cell.number_format):
         return str(value).zfill(len(cell.number_format))
     if isinstance(value, float):
         return f"{value:.15g}"  # the digits that Excel itself keeps
