@@ -36,7 +36,7 @@ class GCE(StrictSettings):
     a probability below `truncate`.
     """
 
-    q: float = Field(0.0, ge=0, le=1)
+    q: float = Field(default=0.0, ge=0, le=1)
     truncate: Share = 0.0
     warmup: PositiveInt = 40
 
@@ -53,7 +53,7 @@ class Settings(StrictSettings):
     weights: dict[str, NonNegativeFloat] | None = None
     continuous_loss: ContinuousLoss = "rmse"
     gce: GCE = GCE()
-    widths: tuple[PositiveInt, ...] = Field((64, 32, 64), min_length=1)
+    widths: tuple[PositiveInt, ...] = Field(default=(64, 32, 64), min_length=1)
     activation: Activation = "relu"
     dropout: Share = 0.0
     initialisation: Literal["he", "critical"] = "he"

@@ -1,0 +1,51 @@
+PYTHON ?= python3
+VENV ?= .venv
+BASE ?= HEAD
+
+BIN := $(abspath $(VENV))/bin
+READY := $(VENV)/.ready
+EXTRAS := import tomllib; \
+	print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"], sep=",")
+# The stages run as `python`, which has to be this environment's.
+export PATH := $(BIN):$(PATH)
+
+.PHONY: repro test lint gate fresh setup deps pins
+
+# Run the stages whose code, data or parameters changed; FORCE=1 runs them all.
+repro: $(READY)
+	"$(BIN)/dvc" repro $(if $(filter 1,$(FORCE)),--force)
+
+test: $(READY)
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" -n 2
+
+lint: $(READY)
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
+
+# Fail where metrics/ is worse than at BASE; ACCEPT=1 lets a deliberate change through.
+gate: $(READY)
+	@"$(BIN)/python" -m tabdae.pipeline.gate "$(BASE)" $(if $(filter 1,$(ACCEPT)),--accept)
+
+# Fail if dvc.lock is behind the code or the parameters.
+fresh: $(READY)
+	@"$(BIN)/python" -m tabdae.pipeline.freshness
+
+setup: $(READY)
+
+# Rewrite the code dependencies in dvc.yaml from the stages' imports.
+deps: $(READY)
+	"$(BIN)/python" .ci/stage_deps.py
+
+# Rewrite constraints.txt from what is installed. Dropping torch's +cpu or +cu130 lets any build do.
+pins:
+	installed=$$("$(BIN)/python" -m pip list --format=freeze --exclude tabdae --exclude pip) && \
+	printf '%s\n' '# The versions that `make` installs, written by `make pins`.' "$$installed" \
+		| sed 's/+.*//' > constraints.txt
+
+$(READY): pyproject.toml constraints.txt
+	test -x "$(BIN)/python" || $(PYTHON) -m venv "$(VENV)"
+	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt \
+		"$$(grep '^torch==' constraints.txt)" --editable ".[$$("$(BIN)/python" -c '$(EXTRAS)')]"
+	touch "$@"

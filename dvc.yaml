@@ -1,0 +1,207 @@
+# A stage's code dependencies are exactly what it imports: `make deps` rewrites them.
+stages:
+  download:
+    cmd: python -m stages.download
+    deps:
+    - ${download.path}
+    - stages/download.py
+    - src/tabdae/atomic.py
+    - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/pipeline/download.py
+    - src/tabdae/pipeline/params.py
+    - src/tabdae/pipeline/stage.py
+    - src/tabdae/schema.py
+    params:
+    - download
+    outs:
+    - data/raw
+  encode:
+    cmd: python -m stages.encode
+    deps:
+    - data/raw
+    - stages/encode.py
+    - src/tabdae/atomic.py
+    - src/tabdae/dae/dataset.py
+    - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/pipeline/encoding.py
+    - src/tabdae/pipeline/params.py
+    - src/tabdae/pipeline/stage.py
+    - src/tabdae/schema.py
+    - src/tabdae/storage.py
+    - src/tabdae/table/cells.py
+    - src/tabdae/table/columns.py
+    - src/tabdae/table/encoder.py
+    - src/tabdae/table/files
+    - src/tabdae/table/kinds.py
+    - src/tabdae/table/labels.py
+    - src/tabdae/table/times.py
+    params:
+    - encode
+    outs:
+    - data/encoded.tabdae
+    - data/encoder.tabdae
+  corrupt:
+    cmd: python -m stages.corrupt
+    deps:
+    - data/encoded.tabdae
+    - stages/corrupt.py
+    - src/tabdae/atomic.py
+    - src/tabdae/dae/corruption.py
+    - src/tabdae/dae/dataset.py
+    - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/pipeline/params.py
+    - src/tabdae/pipeline/stage.py
+    - src/tabdae/schema.py
+    - src/tabdae/storage.py
+    params:
+    - corrupt
+    outs:
+    - data/corrupted.tabdae
+  split:
+    cmd: python -m stages.split
+    deps:
+    - data/corrupted.tabdae
+    - stages/split.py
+    - src/tabdae/atomic.py
+    - src/tabdae/dae/corruption.py
+    - src/tabdae/dae/split.py
+    - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/methods/gce.py
+    - src/tabdae/pipeline/outputs.py
+    - src/tabdae/pipeline/params.py
+    - src/tabdae/pipeline/stage.py
+    - src/tabdae/schema.py
+    - src/tabdae/storage.py
+    params:
+    - split
+    outs:
+    - data/train.tabdae
+    - data/validation.tabdae
+    - data/test.tabdae
+    metrics:
+    - metrics/data.json: {cache: false}
+  train:
+    cmd: python -m stages.train
+    deps:
+    - data/train.tabdae
+    - data/validation.tabdae
+    - stages/train.py
+    - src/tabdae/atomic.py
+    - src/tabdae/dae/corruption.py
+    - src/tabdae/dae/device.py
+    - src/tabdae/dae/layout.py
+    - src/tabdae/dae/metrics.py
+    - src/tabdae/dae/optimisers.py
+    - src/tabdae/dae/runner.py
+    - src/tabdae/dae/thesis
+    - src/tabdae/methods/gce.py
+    - src/tabdae/methods/mean_field.py
+    - src/tabdae/methods/mean_field_integrals.py
+    - src/tabdae/pipeline/outputs.py
+    - src/tabdae/pipeline/params.py
+    - src/tabdae/pipeline/progress.py
+    - src/tabdae/pipeline/stage.py
+    - src/tabdae/schema.py
+    - src/tabdae/storage.py
+    params:
+    - train
+    outs:
+    - models/thesis.tabdae
+    - plots/curves.csv: {cache: false}
+  evaluate:
+    cmd: python -m stages.evaluate
+    deps:
+    - data/train.tabdae
+    - data/validation.tabdae
+    - data/test.tabdae
+    - models/thesis.tabdae
+    - stages/evaluate.py
+    - src/tabdae/atomic.py
+    - src/tabdae/dae/baselines.py
+    - src/tabdae/dae/corruption.py
+    - src/tabdae/dae/device.py
+    - src/tabdae/dae/evaluation.py
+    - src/tabdae/dae/layout.py
+    - src/tabdae/dae/metrics.py
+    - src/tabdae/dae/thesis/model.py
+    - src/tabdae/dae/thesis/network.py
+    - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/pipeline/outputs.py
+    - src/tabdae/pipeline/params.py
+    - src/tabdae/pipeline/stage.py
+    - src/tabdae/schema.py
+    - src/tabdae/storage.py
+    outs:
+    - data/evaluation.tabdae
+    - metrics/variables.csv: {cache: false}
+    metrics:
+    - metrics/thesis.json: {cache: false}
+    - metrics/linear.json: {cache: false}
+    - metrics/mean.json: {cache: false}
+  plot:
+    cmd: python -m stages.plot
+    deps:
+    - data/encoded.tabdae
+    - data/encoder.tabdae
+    - data/evaluation.tabdae
+    - plots/curves.csv
+    - stages/plot.py
+    - src/tabdae/atomic.py
+    - src/tabdae/dae/corruption.py
+    - src/tabdae/dae/dataset.py
+    - src/tabdae/dae/evaluation.py
+    - src/tabdae/dae/metrics.py
+    - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/pipeline/params.py
+    - src/tabdae/pipeline/stage.py
+    - src/tabdae/report
+    - src/tabdae/schema.py
+    - src/tabdae/storage.py
+    - src/tabdae/table/cells.py
+    - src/tabdae/table/columns.py
+    - src/tabdae/table/encoder.py
+    - src/tabdae/table/kinds.py
+    - src/tabdae/table/labels.py
+    - src/tabdae/table/times.py
+    params:
+    - train.clip
+    outs:
+    - plots/variables.png: {cache: false}
+    - plots/learning_curves.png: {cache: false}
+    - plots/gradients.png: {cache: false}
+    - plots/errors.png: {cache: false}
+    - plots/predictions.png: {cache: false}
+
+plots:
+- Continuous variables:
+    x: epoch
+    y_label: RMSE, in standard deviations
+    y:
+      plots/curves.csv:
+      - train_full_rmse
+      - train_partial_rmse
+      - validation_full_rmse
+      - validation_partial_rmse
+- Categorical variables:
+    x: epoch
+    y_label: cross-entropy, in bits
+    y:
+      plots/curves.csv:
+      - train_full_ce
+      - train_partial_ce
+      - validation_full_ce
+      - validation_partial_ce
+- Gradient before clipping:
+    x: epoch
+    y_label: norm
+    y:
+      plots/curves.csv: [gradient_median, gradient_p99, gradient_max]
+- Steps clipped:
+    x: epoch
+    y:
+      plots/curves.csv: clipped
+- plots/variables.png
+- plots/learning_curves.png
+- plots/gradients.png
+- plots/errors.png
+- plots/predictions.png

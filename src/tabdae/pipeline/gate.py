@@ -1,0 +1,135 @@
+"""Fail where the workspace's validation metrics are worse than at a base revision.
+
+python -m tabdae.pipeline.gate BASE [--accept]
+"""
+
+import argparse
+import json
+import math
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from tabdae.pipeline.params import Gate, parse
+from tabdae.pipeline.project import declared, dvc
+
+
+class _GateSection(BaseModel):
+    """The base's other sections need not be valid for today's code."""
+
+    gate: Gate = Gate()
+
+
+@dataclass(frozen=True)
+class Change:
+    """One metric. A value is None where it is absent, a tolerance where the metric may move."""
+
+    file: str
+    key: str
+    old: Any
+    new: Any
+    tolerance: float | None
+
+    @property
+    def verdict(self) -> str:
+        if self.new is None:
+            return "missing"
+        if not _finite(self.new):
+            return "not finite"
+        if not _finite(self.old):
+            return "new"
+        if self.tolerance is not None and self.new > self.old + self.tolerance * abs(self.old):
+            return "worse"
+        return "ok"
+
+    def fails(self, accept: bool) -> bool:
+        """Accepting lets a metric worsen or go, but not a declared file go, nor a NaN come."""
+        if self.verdict in ("worse", "missing"):
+            return not (accept and self.key)
+        return self.verdict == "not finite"
+
+
+def compare(diff: dict[str, Any], files: list[str], gate: Gate) -> list[Change]:
+    """Every metric in the JSON of `dvc metrics diff --all`, and each of `files` that has none."""
+    changes = []
+    for path, metrics in sorted(diff.items()):
+        file = Path(path).as_posix()
+        for key, values in metrics.items():
+            split, _, rest = key.partition(".")
+            scope, _, metric = rest.partition(".")
+            gated = split == "validation"
+            tolerance = gate.tolerance(Path(file).stem, scope, metric) if gated else None
+            changes.append(Change(file, key, values.get("old"), values.get("new"), tolerance))
+    found = {change.file for change in changes if change.new is not None}
+    return changes + [Change(file, "", None, None, None) for file in files if file not in found]
+
+
+def table(changes: list[Change], accept: bool) -> str:
+    """Markdown for the validation metrics, and for any other that is amiss."""
+    lines = [
+        "| File | Metric | Base | Now | Change | Allowed | Verdict |",
+        "|---|---|--:|--:|--:|--:|---|",
+    ]
+    for change in changes:
+        amiss = change.fails(accept=False)
+        if change.tolerance is None and not amiss:
+            continue
+        comparable = _finite(change.old) and _finite(change.new) and change.old != 0
+        cells = [
+            change.file,
+            change.key or "all",
+            *("" if value is None else str(value) for value in (change.old, change.new)),
+            f"{change.new / change.old - 1:+.2%}" if comparable else "",
+            "" if change.tolerance is None else f"{change.tolerance:+.1%}",
+            f"**{change.verdict}**"
+            if change.fails(accept)
+            else change.verdict + amiss * ", accepted",
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def check(base: str, accept: bool = False) -> bool:
+    """Print the table, and say whether the workspace passes."""
+    commit = _git("rev-parse", "--verify", "--end-of-options", f"{base}^{{commit}}").strip()
+    if not commit:
+        raise ValueError(
+            f"the base must be a revision, got {base!r}; a shallow clone must fetch it"
+        )
+    # The tolerances are the base's, so that a change cannot loosen its own gate.
+    gate = parse(_git("show", f"{commit}:./params.yaml") or "{}", _GateSection).gate
+    diff = json.loads(dvc("metrics", "diff", "--all", "--json", commit))
+    changes = compare(diff, list(declared("metrics")), gate)
+    print(table(changes, accept))
+    failures = sum(change.fails(accept) for change in changes)
+    print(f"\nAgainst {base}, the gate {f'fails on {failures}' if failures else 'passes'}.")
+    return not failures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Fail where metrics/ is worse than at BASE.")
+    parser.add_argument("base", metavar="BASE", help="a git revision")
+    parser.add_argument("--accept", action="store_true", help="let a deliberate change through")
+    arguments = parser.parse_args()
+    try:
+        sys.exit(0 if check(arguments.base, arguments.accept) else 1)
+    except (ValueError, OSError) as error:
+        sys.exit(f"error: {error}")
+
+
+def _finite(value: Any) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
+
+
+def _git(*arguments: str) -> str:
+    """What git prints, or nothing if it fails."""
+    done = subprocess.run(["git", *arguments], capture_output=True, encoding="utf-8")
+    return "" if done.returncode else done.stdout
+
+
+if __name__ == "__main__":
+    main()

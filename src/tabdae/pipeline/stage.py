@@ -1,0 +1,29 @@
+"""How a stage starts and ends."""
+
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from tabdae.pipeline.params import Params, load_params
+
+OUTPUT_FOLDERS = ("data", "metrics", "models", "plots")
+
+
+def run(stage: Callable[[Params], None]) -> None:
+    """Call `stage` once all of params.yaml is found right; a mistake ends it with one message."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
+    try:
+        params = load_params()
+        for folder in OUTPUT_FOLDERS:
+            Path(folder).mkdir(exist_ok=True)
+        stage(params)
+    except (ValueError, OSError, FloatingPointError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        say("interrupted")
+        sys.exit(130)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,35 @@
+"""Measure the models and the baselines on the same held-out rows."""
+
+from tabdae import storage
+from tabdae.dae.baselines import LinearBaseline, MeanBaseline
+from tabdae.dae.corruption import CorruptedRows
+from tabdae.dae.evaluation import evaluate
+from tabdae.dae.metrics import Predict
+from tabdae.dae.thesis.model import ThesisModel
+from tabdae.pipeline.outputs import VARIABLES, write_csv, write_json
+from tabdae.pipeline.params import Params
+from tabdae.pipeline.stage import run, say
+
+
+def main(params: Params) -> None:
+    training, validation, test = (
+        storage.load(f"data/{name}.tabdae", "rows", CorruptedRows)
+        for name in ("train", "validation", "test")
+    )
+    models: dict[str, Predict] = {
+        "thesis": storage.load("models/thesis.tabdae", "thesis model", ThesisModel).predict,
+        "linear": LinearBaseline(training).predict,
+        "mean": MeanBaseline(training).predict,
+    }
+    evaluation = evaluate(models, training, validation, test, reconstruct={"thesis"})
+    for name in models:
+        summary = evaluation.summary(name)
+        write_json(f"metrics/{name}.json", summary)
+        partial = summary["validation"]["partial"].items()
+        say(f"{name}: partial validation " + ", ".join(f"{k} {v:.3f}" for k, v in partial))
+    write_csv("metrics/variables.csv", VARIABLES, evaluation.by_variable())
+    storage.save("data/evaluation.tabdae", "evaluation", evaluation)
+
+
+if __name__ == "__main__":
+    run(main)
