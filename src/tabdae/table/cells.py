@@ -13,6 +13,8 @@ from pandas.api.extensions import ExtensionArray
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
+NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}  # as pandas infers them
+
 
 def gaps(cells: ExtensionArray) -> Mask:
     """Which cells are missing. Arrow tells NaN from null, but both are gaps."""
@@ -49,21 +51,25 @@ def stray_error(name: str, holds: str, cells: Any, convert: Any) -> ValueError:
     )
 
 
-def write(cells: ExtensionArray, where: Mask, fills: ExtensionArray) -> ExtensionArray:
-    """A copy of `cells` with `fills` at `where`, in the same dtype if that can hold them."""
+def write(cells: ExtensionArray, where: Mask, fills: ExtensionArray, exact: bool) -> ExtensionArray:
+    """A copy of `cells` with `fills` at `where`, in the same dtype if that can hold them.
+
+    A measurement is rounded and clipped to fit the dtype; an `exact` fill, a label, never is.
+    """
     dtype = cells.dtype
     if isinstance(cells, pd.Categorical):
         return _write_categorical(cells, where, fills)
     if isinstance(cells, pd.arrays.SparseArray):
-        return pd.arrays.SparseArray(write(pd.array(cells.to_dense()), where, fills), dtype=dtype)
+        dense = write(pd.Series(np.asarray(cells)).array, where, fills, exact)
+        return pd.arrays.SparseArray(np.asarray(dense), dtype=dtype)
     if isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype):
         plain = cells.astype(pd.ArrowDtype(dtype.pyarrow_dtype.value_type))
-        return write(plain, where, fills).astype(dtype)
-    if where.all() and _is_placeholder(dtype, fills.dtype):
+        return write(plain, where, fills, exact).astype(dtype)
+    if where.all() and _is_placeholder(dtype, fills):
         return fills
     try:
         written = cells.copy()
-        written[where] = _convert(fills, cells, where)
+        written[where] = _as_labels(fills, cells) if exact else _as_measured(fills, cells, where)
     except (TypeError, ValueError, OverflowError, NotImplementedError):
         # Such as the label "x" in a batch whose other labels were all read as numbers.
         written = pd.array(cells.astype(object), dtype=object)
@@ -71,19 +77,24 @@ def write(cells: ExtensionArray, where: Mask, fills: ExtensionArray) -> Extensio
     return written
 
 
-def _is_placeholder(dtype: Any, wanted: Any) -> bool:
+def _is_placeholder(dtype: Any, fills: ExtensionArray) -> bool:
     """Whether a column with no present cell has its dtype only for want of a better one."""
     if isinstance(dtype, pd.ArrowDtype) and pa.types.is_null(dtype.pyarrow_dtype):
         return True
     if dtype.kind in "iuf":
-        return wanted.kind not in "iuf"
-    return dtype.kind in "mM" and wanted.kind != dtype.kind
+        return pd.api.types.infer_dtype(np.asarray(fills)) not in NUMBERS
+    return dtype.kind in "mM" and fills.dtype.kind != dtype.kind
 
 
-def _convert(fills: ExtensionArray, cells: ExtensionArray, where: Mask) -> Any:
+def _as_labels(fills: ExtensionArray, cells: ExtensionArray) -> ExtensionArray:
+    # By way of Python's values, because a cast would wrap a large label around.
+    return pd.Series(fills.tolist(), dtype=cells.dtype).array
+
+
+def _as_measured(fills: ExtensionArray, cells: ExtensionArray, where: Mask) -> Any:
     """`fills` in a form that `cells` takes."""
     dtype: Any = cells.dtype
-    if dtype.kind in "iuf" and fills.dtype.kind == "f":
+    if dtype.kind in "iuf" and fills.dtype.kind in "if":
         return _fit_into(fills.to_numpy(np.float64), np.dtype(getattr(dtype, "numpy_dtype", dtype)))
     if isinstance(dtype, pd.ArrowDtype) and pa.types.is_decimal(dtype.pyarrow_dtype):
         digits, places = dtype.pyarrow_dtype.precision, dtype.pyarrow_dtype.scale
@@ -95,8 +106,6 @@ def _convert(fills: ExtensionArray, cells: ExtensionArray, where: Mask) -> Any:
         return _in_zone(pd.DatetimeIndex(fills), getattr(arrow, "tz", None)).array.astype(dtype)
     if pd.api.types.is_object_dtype(dtype):
         return _like_objects(fills, np.asarray(cells)[~where])
-    if dtype.kind in "iu" and fills.dtype.kind in "iu":  # a cast would wrap a label around
-        return pd.array(fills.tolist(), dtype=dtype)
     return fills.astype(dtype)
 
 
@@ -124,18 +133,13 @@ def localize(times: pd.DatetimeIndex, zone: Any) -> pd.DatetimeIndex:
 def _like_objects(fills: ExtensionArray, present: NDArray[Any]) -> NDArray[np.object_]:
     """`fills` as objects of the same type as their neighbours."""
     example = present[0] if len(present) else None
-    if isinstance(example, Decimal) and fills.dtype.kind == "f":
-        places = max(-cell.as_tuple().exponent for cell in present if _is_finite_decimal(cell))
-        return _decimals(fills, max(places, 0))
-    if isinstance(example, str) and fills.dtype.kind in "fM":
+    if isinstance(example, Decimal) and fills.dtype.kind in "if":
+        return _decimals(fills, max(len(str(cell).partition(".")[2]) for cell in present))
+    if isinstance(example, str) and fills.dtype.kind in "ifM":
         return np.asarray(fills.astype("str"), object)
     if type(example) is dt.date and fills.dtype.kind == "M":
         return pd.DatetimeIndex(fills).date
     return np.asarray(fills.astype(object))
-
-
-def _is_finite_decimal(cell: Any) -> bool:
-    return isinstance(cell, Decimal) and cell.is_finite()
 
 
 def _decimals(values: Any, places: int) -> NDArray[np.object_]:

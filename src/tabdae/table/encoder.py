@@ -15,10 +15,11 @@ from tabdae.schema import KINDS, Schema
 from tabdae.table.cells import Floats, gaps, write
 from tabdae.table.columns import Category, Continuous, Kept
 from tabdae.table.kinds import COLUMN_KINDS, ColumnKind, infer_kind
+from tabdae.table.text import Text
 
 MAX_COLUMNS = 20_000
 
-AnyColumn = Continuous | Category | Kept
+AnyColumn = Continuous | Category | Text | Kept
 
 
 @dataclass(frozen=True)
@@ -129,13 +130,7 @@ class Encoder:
             if where.any():
                 column = self._variables[variable]
                 fills = column.decode(values[where, variable])
-                if column.kind == "count" and cells.dtype.kind in "iuf":
-                    fills = fills.astype(np.float64)  # a measurement may be clipped to the dtype
-                    fills = pd.arrays.NumpyExtensionArray(fills)
-                cells = write(cells, where, fills)
-                if pd.api.types.is_object_dtype(cells.dtype):  # or pandas would infer a dtype
-                    cells = pd.Series(cells, frame.index, object)
-                filled.isetitem(position, cells)
+                _set_cells(filled, position, write(cells, where, fills, bool(column.categories)))
         return filled
 
 
@@ -148,7 +143,7 @@ def _fit_column(name: str, series: pd.Series, kind: ColumnKind | None, seed: int
         case "identifier" | "empty":
             return Kept(name, kind)
         case "text":
-            return Kept(name, "identifier")
+            return Text.fit(name, series.array, seed)
         case "category" | "boolean":
             return Category.fit(name, kind, series.array)
         case _:
@@ -169,6 +164,13 @@ def _bounded(column: AnyColumn, ends: tuple[Any, Any]) -> AnyColumn:
 
 def _cells(frame: pd.DataFrame, position: int) -> ExtensionArray:
     return frame.iloc[:, position].array
+
+
+def _set_cells(frame: pd.DataFrame, position: int, cells: ExtensionArray) -> None:
+    # Given bare objects, pandas would infer a dtype for them.
+    objects = pd.api.types.is_object_dtype(cells.dtype)
+    column: Any = pd.Series(cells, frame.index, object) if objects else cells
+    frame.isetitem(position, column)
 
 
 def _positions(frame: pd.DataFrame) -> dict[str, int]:

@@ -9,13 +9,23 @@ import pyarrow as pa
 
 from tabdae.table.cells import gaps
 
+_NOT_IN_ARROW = (nw.Object, nw.Int128, nw.UInt128)
+_LOSSY_IN_NUMPY = (
+    pa.types.is_integer,
+    pa.types.is_boolean,
+    pa.types.is_date,
+    pa.types.is_time,
+    pa.types.is_decimal,
+    pa.types.is_nested,
+)
+
 
 def to_pandas(data: Any) -> pd.DataFrame:
     """A pandas frame as it is; a Polars or Arrow frame, a 2-D array or a list of rows as one."""
     if isinstance(data, pd.DataFrame):
         return data
     if (frame := _as_narwhals(data)) is not None:
-        return frame.to_arrow().to_pandas(types_mapper=_exact_dtype, date_as_object=False)
+        return pd.DataFrame({cells.name: _to_series(cells) for cells in frame.iter_columns()})
     if hasattr(data, "toarray"):
         raise ValueError("a table must be dense, got a sparse matrix; call its toarray()")
     # In a list of rows, NumPy would turn numbers into strings to match their neighbours.
@@ -53,11 +63,15 @@ def _as_narwhals(data: Any) -> nw.DataFrame[Any] | None:
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
+def _to_series(cells: nw.Series[Any]) -> pd.Series:
+    if cells.dtype in _NOT_IN_ARROW:
+        return pd.Series(cells.to_list(), dtype=object)
+    return cells.to_arrow().to_pandas(types_mapper=_exact_dtype)
+
+
 def _exact_dtype(arrow: pa.DataType) -> pd.ArrowDtype | None:
     """Arrow's own dtype where NumPy's would lose something, such as integers beside a null."""
-    tests = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_date, pa.types.is_decimal)
-    exact = any(test(arrow) for test in tests) or pa.types.is_nested(arrow)
-    return pd.ArrowDtype(arrow) if exact else None
+    return pd.ArrowDtype(arrow) if any(test(arrow) for test in _LOSSY_IN_NUMPY) else None
 
 
 def _like_array(data: Any, result: pd.DataFrame | pd.Series) -> np.ndarray:
@@ -72,8 +86,9 @@ def _like_array(data: Any, result: pd.DataFrame | pd.Series) -> np.ndarray:
 
 def _like_column(frame: nw.DataFrame[Any], name: str, cells: pd.Series) -> nw.Series[Any]:
     own = frame.get_column(name) if name in frame.columns else None
-    if own is not None and own.dtype == nw.Object:
-        return own
+    if own is not None and own.dtype in _NOT_IN_ARROW:
+        objects = cells.astype(object).where(cells.notna(), None).tolist()
+        return nw.new_series(name, objects, own.dtype, backend=frame.implementation)
     try:
         arrow = pa.array(cells, mask=gaps(cells.array) if cells.dtype == object else None)
     except (pa.ArrowInvalid, pa.ArrowTypeError):  # labels of several types
@@ -83,12 +98,16 @@ def _like_column(frame: nw.DataFrame[Any], name: str, cells: pd.Series) -> nw.Se
 
 
 def _like_own(own: nw.Series[Any], new: nw.Series[Any]) -> nw.Series[Any]:
+    """`new` in the dtype of `own`, unless that would change a cell by more than rounding."""
     if own.dtype == nw.Unknown or own.dtype.is_nested():
         return new
     if own.dtype.is_numeric() != new.dtype.is_numeric():
         return new
-    if own.dtype.is_integer() and new.dtype.is_float():
-        return new
+    if own.dtype.is_integer() and new.dtype != own.dtype:
+        try:
+            pa.chunked_array([new.to_arrow()]).cast(own.head(0).to_arrow().type)
+        except pa.ArrowInvalid:  # a fraction or an overflow, as at the end of an interval
+            return new
     if isinstance(own.dtype, nw.Enum):
         labels = new.cast(nw.String)
         known = labels.drop_nulls().is_in(own.dtype.categories).all()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tabdae.table.cells import gaps, read_numbers
+from tabdae.table.cells import NUMBERS, gaps, read_numbers
 from tabdae.table.labels import tally
 
 ColumnKind = Literal[
@@ -15,7 +15,6 @@ ColumnKind = Literal[
 ]
 COLUMN_KINDS: tuple[ColumnKind, ...] = get_args(ColumnKind)
 
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _TIMES = {"date", "datetime", "datetime64", "timedelta", "timedelta64"}
 _SAMPLE = 2000  # labels enough to judge how a column is written
 
@@ -25,6 +24,7 @@ _PERSONAL_NAME = re.compile(r"(^| )(name|e ?mail|phone|ssn|key|no|nr|number)$|^(
 # Chinese and Japanese put no spaces between words, which have about two characters; Thai has five.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[\u0e00-\u0e7f]{1,5}|(?<!\S)\W?[^\W\d_]")
 _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])")
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _ZERO_PADDED = re.compile(r"0\d")
 
 
@@ -41,7 +41,7 @@ def infer_kind(series: pd.Series) -> ColumnKind:
         return "boolean"
     if series.dtype.kind in "mM" or holds in _TIMES:
         return "date"
-    if series.dtype.kind in "iuf" or holds in _NUMBERS:
+    if series.dtype.kind in "iuf" or holds in NUMBERS:
         return _number_kind(series)
     try:
         return _spelled_kind(present) or _label_kind(present)
@@ -99,10 +99,13 @@ def _label_kind(present: pd.Series) -> ColumnKind:
     once = int((counts == 1).sum())
     sample = [str(label)[:1000] for label in labels[:: max(1, len(labels) // _SAMPLE)]]
     words = np.mean([len(_WORD.findall(label)) for label in sample])
+    if sum(bool(_EMAIL.fullmatch(label)) for label in sample) > len(sample) / 2:
+        return "identifier"
     name = _name_words(present)
-    personal = _ID_NAME.search(name) or _PERSONAL_NAME.search(name) or "@" in sample[0]
+    personal = _ID_NAME.search(name) or _PERSONAL_NAME.search(name)
     # Among a handful of rows, a true category's labels may also come once each.
     unique = _mostly_once(counts) and (len(labels) >= 5 or bool(personal) or words >= 8)
+    unique = unique or (bool(personal) and len(labels) > counts.sum() / 2)
     open_ended = once >= max(20, len(labels) / 3) or (words >= 8 and len(labels) > 50)
     if words >= 2.5 and (unique or open_ended):
         return "text"
@@ -110,8 +113,8 @@ def _label_kind(present: pd.Series) -> ColumnKind:
 
 
 def _mostly_once(counts: NDArray[np.int64]) -> bool:
-    """Whether the label of a new row would more likely than not be new (Good and Turing)."""
-    return bool((counts == 1).sum() > counts.sum() / 2)
+    """Whether the label of a new row would as likely as not be new (Good and Turing)."""
+    return bool((counts == 1).sum() >= counts.sum() / 2)
 
 
 def _name_words(series: pd.Series) -> str:
