@@ -23,6 +23,8 @@ stages:
     - src/tabdae/atomic.py
     - src/tabdae/dae/dataset.py
     - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/methods/plsi_em.py
+    - src/tabdae/methods/plsi_words.py
     - src/tabdae/pipeline/encoding.py
     - src/tabdae/pipeline/params.py
     - src/tabdae/pipeline/stage.py
@@ -34,6 +36,7 @@ stages:
     - src/tabdae/table/files
     - src/tabdae/table/kinds.py
     - src/tabdae/table/labels.py
+    - src/tabdae/table/text.py
     - src/tabdae/table/times.py
     params:
     - encode
@@ -152,6 +155,8 @@ stages:
     - src/tabdae/dae/evaluation.py
     - src/tabdae/dae/metrics.py
     - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/methods/plsi_em.py
+    - src/tabdae/methods/plsi_words.py
     - src/tabdae/pipeline/params.py
     - src/tabdae/pipeline/stage.py
     - src/tabdae/report
@@ -162,6 +167,7 @@ stages:
     - src/tabdae/table/encoder.py
     - src/tabdae/table/kinds.py
     - src/tabdae/table/labels.py
+    - src/tabdae/table/text.py
     - src/tabdae/table/times.py
     params:
     - train.clip

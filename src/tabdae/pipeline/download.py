@@ -2,9 +2,9 @@
 
 import hashlib
 import shutil
-import time
 from http import HTTPStatus
 from pathlib import Path, PurePosixPath
+from time import sleep
 from urllib.parse import urlsplit
 
 from tabdae.atomic import replacing
@@ -32,7 +32,7 @@ def _fetch(url: str, source: Download, target: Path) -> None:
     import requests  # a third of a second, which a local file need not pay
 
     for attempt in range(source.retries + 1):
-        time.sleep(min(0.25 * (2**attempt - 1), 30))
+        sleep(min(0.25 * (2**attempt - 1), 30))
         try:
             with requests.get(url, stream=True, timeout=source.timeout) as response:
                 status = response.status_code

@@ -23,6 +23,15 @@ from tabdae.dae.thesis.settings import Device, Settings, Share, StrictSettings
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Model = TypeVar("Model", bound=BaseModel)
 
+# Where pydantic's own words would be a pattern, or a line for each type.
+_RULES = {
+    "download.url": "must start with http:// or https://",
+    "download.sha256": "must be 64 hexadecimal digits",
+    "train.compile": "must be auto, true or false",
+    "train.device": "must be auto, cpu, cuda or cuda:N",
+    "train_tuned.device": "must be auto, cpu, cuda or cuda:N",
+}
+
 
 class Download(StrictSettings):
     path: Path
@@ -136,18 +145,26 @@ def parse(text: str, model: type[Model]) -> Model:
 
 
 def _describe(model: type[BaseModel], problem: Any) -> str:
-    if problem["type"] == "value_error":
-        return str(problem["ctx"]["error"])
     path = [str(part) for part in problem["loc"]]
+    if path[:2] == ["train", "compile"]:
+        del path[2:]  # the names of the types that it may have
     key = ".".join(path) or "params.yaml"
-    if problem["type"] == "missing":
-        return f"{key} must be set"
-    if problem["type"] != "extra_forbidden":
-        rule = re.sub(r"^\w+ should", "must", problem["msg"])
-        return f"{key} {rule}, got {'null' if problem['input'] is None else problem['input']}"
-    section: Any = model
+    match problem["type"]:
+        case "value_error":
+            return str(problem["ctx"]["error"])
+        case "missing":
+            return f"{key} must be set"
+        case "extra_forbidden":
+            return f"{key} is not a parameter; {_hint(model, path)}"
+        case "model_type":
+            rule = "must be a section of parameters"
+        case _:
+            rule = _RULES.get(key) or re.sub(r"^\w+ should", "must", problem["msg"])
+    return f"{key} {rule}, got {'null' if problem['input'] is None else problem['input']}"
+
+
+def _hint(section: Any, path: list[str]) -> str:
     for name in path[:-1]:
         section = section.model_fields[name].annotation
     close = difflib.get_close_matches(path[-1], section.model_fields, n=1)
-    hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(section.model_fields)}"
-    return f"{key} is not a parameter; {hint}"
+    return f"did you mean {close[0]}?" if close else f"there are {', '.join(section.model_fields)}"
