@@ -38,7 +38,7 @@ class MeanField:
     def __post_init__(self) -> None:
         for name in ("weight_variance", "bias_variance"):
             value = getattr(self, name)
-            if not (isinstance(value, Real) and 0 <= value <= MAX_VARIANCE):
+            if not (isinstance(value, Real) and 0 <= float(value) <= MAX_VARIANCE):
                 raise ValueError(f"{name} must be between 0 and {MAX_VARIANCE:g}, got {value!r}")
             object.__setattr__(self, name, float(value))  # float32 is too coarse for the roots
         if not (isinstance(self.dropout, Real) and 0 <= self.dropout < 1):
@@ -138,15 +138,18 @@ def critical_weight_variance(bias_variance: float, activation: str = "tanh") -> 
 
 
 def deepest(bias_variance: float, dropout: float = 0.0, activation: str = "tanh") -> MeanField:
-    """The initialisation whose σw² allows the greatest depth, which any dropout makes finite."""
+    """The initialisation whose σw² allows the greatest depth, which any dropout makes finite.
+
+    It stays within 4 times the critical σw². Far beyond, ξ_c may creep up again, but only because
+    the units have become switches, whose gradients explode.
+    """
     critical = critical_weight_variance(bias_variance, activation)
     field = MeanField(critical, bias_variance, dropout, activation)
     if dropout == 0:
         return field
-    bounds = critical * (1 - dropout) / 4, min(10 * (critical + bias_variance), MAX_VARIANCE)
     best = minimize_scalar(
         lambda x: -replace(field, weight_variance=math.exp(x)).correlation_depth,
-        bounds=tuple(map(math.log, bounds)),
+        bounds=(math.log(critical * (1 - dropout) / 4), math.log(critical * 4)),
         options={"xatol": 1e-3 * dropout},
     )
     return replace(field, weight_variance=math.exp(best.x))
@@ -178,7 +181,7 @@ def verdict(field: MeanField, layers: int) -> Verdict:
     change = f"Set the weight variance to {mended.weight_variance}"
     if mended.dropout != field.dropout:
         change = (
-            f"No weight variance is enough with dropout {field.dropout:g}. "
+            f"Dropout of {field.dropout:g} is too much for this depth. "
             f"{change} and dropout to {mended.dropout:g}"
         )
     otherwise = ", or use fewer layers" if limit >= 1 else ""

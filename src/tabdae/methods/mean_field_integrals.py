@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import erf
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
 _BELL = np.array([-8.0, -5.5, -3.5, -1.75, 0.0, 1.75, 3.5, 5.5, 8.0])  # in standard deviations
