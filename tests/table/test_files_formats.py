@@ -83,7 +83,7 @@ def test_numbers_typed_as_text_are_filled_as_text(tmp_path):
     assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["B3"].value == "2,00"
 
 
-@pytest.mark.parametrize("cell", ["12o5", "1,234"])
+@pytest.mark.parametrize("cell", ["12o5", "1,234", "1.234"])
 def test_text_among_a_sheets_numbers_is_refused_by_row(tmp_path, cell):
     path = save_sheet(
         tmp_path / "in.xlsx", [["k", "x"], ["a", 1.5], ["b", cell], ["c", 2], ["d", 3]]

@@ -131,6 +131,7 @@ def test_options_and_markers_decide_what_is_a_value(read, cells, options, values
 
 def test_markers_are_counted_by_column(read):
     assert read(["1", "NA", "NA", ""]).markers == {"k": {}, "x": {"NA": 2, "": 1}}
+    assert read(["KE", "NA", "NA", "?"]).kept == {"x": {"NA": 2}}
 
 
 def test_one_column_settles_another(tmp_path):

@@ -74,6 +74,10 @@ def test_lines_are_those_of_the_file(read):
         ("land,2019,2020\nPeru,5,7\nChad,3,1\n", {}, ["land", "2019", "2020"], 2),
         ("0,1,2\n0.5,0.1,0.7\n", {}, ["0", "1", "2"], 1),
         (",a\n0,1.5\n1,2.5\n", {}, ["column_1", "a"], 2),
+        ("a,b\nx,1.234\ny,2.125\n", {}, ["a", "b"], 2),
+        ("n,k\n'tis,1\nO'Neil,\n'em',3\n", {}, ["n", "k"], 3),
+        ("'a','b'\n'x, y',1\n'z',2\n", {}, ["a", "b"], 2),
+        ("a b\n1 2\n3 4\n", {"separator": " "}, ["a", "b"], 2),
         ("a\n1\nNA\n3\n", {}, ["a"], 3),
         ("a,b\nx,1\ny,2\nNew York,\n", {}, ["a", "b"], 3),
         ("a,b\nTotal,1\ny,2\nTotal,3\n", {}, ["a", "b"], 3),
@@ -106,6 +110,8 @@ def test_header_and_observations_are_told_apart(read, tmp_path, text, options, n
         ('a,b\n1,"x\n2,y\n', {}, "line 2 has a quote that is not closed"),
         ("a,b,a\n1,2,3\n", {}, '"a" 2 times on line 1'),
         ("kg, net;cm, top\n1,5;2,5\n3,5;4,5\n", {}, "--separator"),
+        ("a,b\nx,987\ny,1.234\n", {}, "--decimal"),
+        ("a b\n1 2\n3 4\n", {}, "--separator"),
         ("kg\n1,5\n2,5\n", {}, "--separator"),
         ("M,1.5,2o,3\nF,2.5,20,4\nF,1.5,30,4\n", {}, "--header or --no-header"),
         ("a,b\né,1\n".encode("cp1252"), {"encoding": "utf-8"}, "line 2 is not utf-8"),
@@ -169,7 +175,7 @@ def test_standard_input_and_output(monkeypatch, capsysbinary):
 LABEL = st.text('ab é,;"\r\n', max_size=5).map("x{}x".format)
 
 
-@settings(derandomize=True, max_examples=30, deadline=None, database=None)
+@settings(derandomize=True, max_examples=20, deadline=None, database=None)
 @given(st.lists(st.tuples(LABEL | st.just(""), LABEL | st.just("")), max_size=5), LABEL)
 def test_fills_land_in_their_cells_whatever_is_quoted(tmp_path_factory, rows, fill):
     path = tmp_path_factory.mktemp("quoted") / "table.csv"

@@ -158,13 +158,16 @@ def _dialect(text: str, separator: str | None) -> tuple[str, str]:
     """The separator and the quote."""
     lines = list(islice(io.StringIO(text[:50_000].replace("\0", ""), newline=None), 100))
     found = Detector().detect("".join(lines), [separator] if separator else SEPARATORS)
-    quote = "'" if found and found.quotechar == "'" else '"'
+    # Apostrophes in the cells pass for quotes; a file that quotes with them opens with one.
+    quote = "'" if found and found.quotechar == text[:1] == "'" else '"'
     if separator:
         return separator, quote
     if found is None:
         raise ValueError("the separator cannot be told; name it with --separator")
     if found.delimiter == "," and len({line.count(";") for line in lines}) == 1 and ";" in lines[0]:
         raise ValueError('both "," and ";" part every line evenly; name one with --separator')
+    if not found.delimiter and len(lines) > 1 and all(" " in line.strip() for line in lines):
+        raise ValueError('only spaces part the lines; pass --separator " ", or "," for one column')
     return found.delimiter or ",", quote
 
 

@@ -137,7 +137,7 @@ class Probe:
 def _steps(values: list[str]) -> Positions:
     """From each whole number to the next; none unless all are whole."""
     whole = matching(texts(values), "[0-9]{1,9}").all()
-    return np.diff(np.array(values if whole else [], np.int64))
+    return np.diff([int(value) for value in values if whole]).astype(np.int64)
 
 
 def _counts_up(values: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -31,7 +32,7 @@ class Labels:
         return _normalized(cells, "NFD") if self.decomposed else cells
 
 
-def _normalized(cells: pa.Array, form: str) -> pa.Array:
+def _normalized(cells: pa.Array, form: Literal["NFC", "NFD"]) -> pa.Array:
     encoded = cells.dictionary_encode()
     return texts(unicodedata.normalize(form, c) for c in encoded.dictionary.to_pylist()).take(
         encoded.indices

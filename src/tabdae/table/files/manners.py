@@ -13,7 +13,7 @@ from tabdae.table.files.cells import Mask, among, blanked, matching, tally, text
 from tabdae.table.files.dates import Dates, day_first_shown, look_dated, open_to_order
 from tabdae.table.files.gaps import markers_among_labels, markers_among_values
 from tabdae.table.files.labels import DECLARED_TRUTHS, TRUTHS, Booleans, Labels
-from tabdae.table.files.numbers import CODE, Numbers, decimal_shown, have_marks, look_numeric
+from tabdae.table.files.numbers import CODE, Numbers, decimal_shown, look_numeric, look_two_ways
 from tabdae.table.files.options import ReadOptions
 
 T = TypeVar("T")
@@ -85,7 +85,7 @@ def with_habits(
     marks = {decimal_shown(cells) for cells in typed if _mostly(cells, look_numeric)}
     orders = {day_first_shown(cells) for cells in typed if _mostly(cells, look_dated)}
     # Where commas part the cells, a point is a decimal point unless a column shows otherwise.
-    if options.separator == "," and marks <= {None} and not any(map(_commas_in_numbers, typed)):
+    if options.separator == "," and marks <= {None} and not any(map(_may_be_grouped, typed)):
         marks = {"."}
     return replace(
         options,
@@ -139,7 +139,7 @@ def _manner(cells: pa.Array, kind: str | None, options: ReadOptions) -> Manner |
 
 def _numbers(cells: pa.Array, options: ReadOptions, whole: bool = True) -> Numbers:
     decimal = decimal_shown(cells) or options.decimal
-    if decimal is None and (open_ := look_numeric(cells) & have_marks(cells)).any():
+    if decimal is None and (open_ := look_two_ways(cells)).any():
         raise CellError(
             cells[open_.argmax()].as_py(),
             "may hold a decimal mark or a thousands mark.\nName the decimal mark with "
@@ -178,8 +178,10 @@ def _mostly(cells: pa.Array, looks: Callable[[pa.Array], Mask]) -> bool:
     return len(cells.filter(fits).unique()) >= 8 * max(1, len(cells.filter(~fits).unique()))
 
 
-def _commas_in_numbers(cells: pa.Array) -> bool:
-    return bool(matching(cells, ".*,.*").any()) and _mostly(cells, look_numeric)
+def _may_be_grouped(cells: pa.Array) -> bool:
+    """Whether a column has cells such as 1,234, or such as 1.234 beside such as 987."""
+    hints = matching(cells, ".*,.*|[0-9]{3}").any() and look_two_ways(cells).any()
+    return bool(hints) and _mostly(cells, look_numeric)
 
 
 def _agreed(shown_by_columns: set[T | None]) -> T | None:

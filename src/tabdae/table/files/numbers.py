@@ -52,15 +52,15 @@ def decimal_shown(cells: pa.Array) -> str | None:
     One slip such as 3,45 must not turn a column of 1.234 into thousands, so the lead must be more
     than a tenth of the cells that can be read in both ways.
     """
-    point, comma = (look_numeric(cells, mark) for mark in ".,")
-    lead = point.sum() - comma.sum()
-    if 10 * abs(lead) <= (point & comma & have_marks(cells)).sum():
+    lead = look_numeric(cells, ".").sum() - look_numeric(cells, ",").sum()
+    if 10 * abs(lead) <= look_two_ways(cells).sum():
         return None
     return "." if lead > 0 else ","
 
 
-def have_marks(cells: pa.Array) -> Mask:
-    return matching(cells, ".*[.,].*")
+def look_two_ways(cells: pa.Array) -> Mask:
+    """Which cells are one number with a decimal point and another with a decimal comma."""
+    return matching(cells, ".*[.,].*") & look_numeric(cells, ".") & look_numeric(cells, ",")
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,9 @@ class Table:
 
     `lines` gives each observation's line in the file, or its row, counted from 1. `left_out` gives
     the lines of titles, units, totals and notes. `markers` counts, for each column, the cells
-    taken as gaps by their text ("" is an empty cell). `locked` gives, for the columns that have
-    any, the positions of gaps that are never written: a workbook's formulas and merged cells.
+    taken as gaps by their text ("" is an empty cell), and `kept` those that look like gaps but
+    were taken as values. `locked` gives the positions of gaps that are never written: a workbook's
+    formulas and merged cells. `kept` and `locked` hold only the columns that have any.
     """
 
     name: str
@@ -51,6 +52,7 @@ class Table:
     sheet: str | None = None
     header_line: int | None = None
     left_out: tuple[int, ...] = ()
+    kept: dict[str, dict[str, int]] = field(default_factory=dict)
     locked: dict[str, Positions] = field(default_factory=dict)
 
     def write(
@@ -177,6 +179,7 @@ def _from_grid(name: str, kind: Format, file: TextFile | Workbook, **details: An
         file,
         header_line=None if layout.header is None else int(lines[layout.header]),
         left_out=tuple(lines[layout.left_out].tolist()),
+        kept=typed.kept(),
         **details,
     )
 

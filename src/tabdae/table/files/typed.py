@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabdae.table.files.cells import Grid, among
+from tabdae.table.files.cells import Grid, among, tally
 from tabdae.table.files.dates import Dates
+from tabdae.table.files.gaps import markers_among_values
 from tabdae.table.files.labels import Booleans, Labels
 from tabdae.table.files.layout import Layout
 from tabdae.table.files.manners import (
@@ -75,6 +76,15 @@ class Typed:
                 raise ValueError(f"{place}: {shown(error.cell)} {error.problem}") from None
         frame = pd.DataFrame(values, copy=False)
         return cls(grid, layout, readings, options.decimal or ".", frame, markers)
+
+    def kept(self) -> dict[str, dict[str, int]]:
+        """How often a usual marker was read as a value, in the columns where any was."""
+        counts = {}
+        for name, position in self.layout.columns.items():
+            if spared := markers_among_values(ReadOptions()) - self.readings[name].markers:
+                cells = self.grid.column(self.layout.rows, position)
+                counts[name] = tally(cells.filter(among(cells, spared)))
+        return {name: found for name, found in counts.items() if found}
 
     def spell(self, values: pd.Series, like: str | None) -> pa.Array:
         """`values` in the manner of a column, or plainly with the file's decimal mark."""

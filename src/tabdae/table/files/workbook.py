@@ -15,8 +15,9 @@ import pandas as pd
 from openpyxl.cell import Cell, MergedCell
 from openpyxl.worksheet.worksheet import Worksheet
 
-from tabdae.table.files.cells import Grid, Mask, matching, texts, trimmed
+from tabdae.table.files.cells import Grid, Mask, texts, trimmed
 from tabdae.table.files.layout import Layout, find_layout
+from tabdae.table.files.numbers import look_two_ways
 from tabdae.table.files.options import (
     MAX_SHEET_CELLS,
     MAX_WORKBOOK_BYTES,
@@ -99,16 +100,18 @@ class Workbook:
 
 
 def _native_columns(grid: Grid, layout: Layout, native: Mask, options: ReadOptions) -> list[str]:
-    """The columns with native cells, whose decimal point says nothing of text such as 1,234."""
+    """The columns with native cells, whose decimal point says nothing of text such as 1.234."""
     names = [name for name, at in layout.columns.items() if native[layout.rows, at].any()]
     for name in names:
-        cells = grid.column(layout.rows, layout.columns[name])
-        unclear = matching(cells, "-?[0-9]{1,3},[0-9]{3}")
-        if unclear.any() and options.decimal != "." and name not in options.kinds:
+        position = layout.columns[name]
+        cells = grid.column(layout.rows, position)
+        unclear = look_two_ways(cells) & ~native[layout.rows, position]
+        holds_numbers = options.kinds.get(name, "number") in ("number", "count")
+        if unclear.any() and options.decimal != "." and holds_numbers:
             raise ValueError(
                 f"{grid.place(layout.rows[unclear.argmax()])}, column {shown(name)}: "
                 f"{shown(cells[unclear.argmax()].as_py())} is text among numbers.\n"
-                "Retype it, or pass --decimal . if its comma marks thousands"
+                "Retype it, or pass --decimal . if a point is its decimal mark"
             )
     return names
 
