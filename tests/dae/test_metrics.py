@@ -45,10 +45,12 @@ def test_a_probability_that_underflows_gives_a_finite_error():
 
 
 def test_the_summary_scales_by_deviation_and_skips_what_cannot_be_scored():
-    errors, spreads = np.array([1, 6, 5, NAN, 0.5, 1.5, NAN]), np.array([2, 4, 0, 1])
-    assert summarise(errors, spreads) == {"rmse": 1.0, "ce": 1.0}
-    assert summarise(np.array([1.0]), np.array([2.0])) == {"rmse": 0.5}
-    assert summarise(np.array([1.0]), np.array([])) == {"ce": 1.0}
+    number, label = SCHEMA.variables
+    schema = Schema((*[number] * 4, *[label] * 3, Variable("constant", "categorical", 1)))
+    errors, spreads = np.array([1, 6, 5, NAN, 0.5, 1.5, NAN, 0]), np.array([2, 4, 0, 1])
+    assert summarise(schema, errors, spreads) == {"rmse": 1.0, "ce": 1.0}
+    assert summarise(Schema((number,)), np.ones(1), np.array([2.0])) == {"rmse": 0.5}
+    assert summarise(Schema((label,)), np.ones(1), np.array([])) == {"ce": 1.0}
 
 
 @pytest.mark.parametrize(("cells", "expected"), [([1, 5, NAN], 2), ([0.1] * 3, 0), ([NAN] * 3, 0)])

@@ -164,7 +164,7 @@ def test_training_learns_and_its_last_record_is_the_saved_model_s(tmp_path):
     storage.save(tmp_path / "model", "thesis model", model)
     loaded = storage.load(tmp_path / "model", "thesis model", ThesisModel)
     for scope, errors in measure(loaded.predict, validation).items():
-        for key, error in summarise(errors, deviations(training)).items():
+        for key, error in summarise(SCHEMA, errors, deviations(training)).items():
             assert history[-1][f"validation_{scope}_{key}"] == pytest.approx(error, rel=1e-4)
     assert history[-1]["validation_partial_rmse"] < 0.5
     assert history[-1]["validation_partial_ce"] < 0.95

@@ -29,7 +29,7 @@ def project(tmp_path, monkeypatch):
 def survey(rows=80):
     generator = np.random.default_rng(0)
     size = generator.normal(size=rows)
-    words = np.array("late damaged parcel quick friendly service cheap sturdy box refund".split())
+    words = ["late", "damaged", "parcel", "quick", "friendly", "service", "cheap", "box", "refund"]
     table = pd.DataFrame(
         {
             "cost in $ (net $)": (1e5 + 1e4 * size).round(2),

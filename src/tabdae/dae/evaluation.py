@@ -32,7 +32,10 @@ class Evaluation:
     def summary(self, model: str) -> dict[str, dict[str, dict[str, float]]]:
         """`rmse` and `ce`, by split and scope."""
         return {
-            split: {scope: summarise(errors, self.deviations) for scope, errors in scopes.items()}
+            split: {
+                scope: summarise(self.schema, errors, self.deviations)
+                for scope, errors in scopes.items()
+            }
             for split, scopes in self.errors[model].items()
         }
 

@@ -95,14 +95,16 @@ def deviations(rows: CorruptedRows) -> NDArray[np.float64]:
     return np.array([(column - column[0]).std() if len(column) else 0.0 for column in known])
 
 
-def summarise(errors: NDArray[np.float64], deviations: NDArray[np.float64]) -> dict[str, float]:
+def summarise(
+    schema: Schema, errors: NDArray[np.float64], deviations: NDArray[np.float64]
+) -> dict[str, float]:
     """`rmse`, in standard deviations, and `ce`, in bits: each a mean over its variables.
 
     A variable that was never scored, or never varied, is left out; so is a key with no variable.
     """
     varies = deviations > 0
     kinds = {
-        "rmse": errors[: len(deviations)][varies] / deviations[varies],
-        "ce": errors[len(deviations) :],
+        "rmse": errors[: schema.continuous][varies] / deviations[varies],
+        "ce": errors[schema.continuous :][np.array(schema.categories) > 1],
     }
     return {key: float(np.nanmean(kind)) for key, kind in kinds.items() if np.isfinite(kind).any()}

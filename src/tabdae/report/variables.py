@@ -47,7 +47,8 @@ def variable_statistics(encoder: Encoder, values: NDArray) -> Figure:
             codes, counts = _commonest(known)
             axes.barh(range(len(codes)), counts / len(known), color=BLUE, alpha=0.45)
             name_bars(axes, column, codes)
-            note = f"{len(column.categories):,} categories"
+            labels = len(column.categories)
+            note = f"{labels:,} categories" if labels > 1 else "1 category"
         if gaps := len(cells) - len(known):
             note += f"; {gaps:,} missing"
         entitle(axes, column.name, note)
@@ -127,7 +128,7 @@ def _histogram(axes: Axes, column: Any, known: NDArray) -> str:
     if column.kind in ("date", "ordinal"):
         return f"median {as_cell(column, np.median(known))}"
     mean, deviation, least, most = map(as_number, (known.mean(), known.std(), low, high))
-    return f"{mean} ± {deviation}, from {least} to {most}"
+    return f"{mean} ± {deviation}, {least} to {most}"
 
 
 def _scatter(

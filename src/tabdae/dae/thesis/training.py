@@ -100,7 +100,7 @@ def train(
             epoch = {"epoch": number, **_step_statistics(steps, settings.clip or math.inf)}
             for split, tracker in trackers.items():
                 for scope, errors in tracker.errors(weights, sharpness).items():
-                    summary = summarise(errors, scaled_deviations)
+                    summary = summarise(training.schema, errors, scaled_deviations)
                     epoch |= {f"{split}_{scope}_{key}": value for key, value in summary.items()}
         except FloatingPointError:
             raise ValueError(
