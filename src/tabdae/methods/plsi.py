@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -123,7 +124,7 @@ class PLSI(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def similarity(self, queries: Iterable[str | None]) -> NDArray[np.float64]:
         """How like each fitted text each query is, from 0 to 1: (queries, texts).
 
-        Half is the cosine of word counts, half the mean over models of the cosine of mixtures.
+        Half is the cosine of tf-idf weights, half the mean over models of the cosine of mixtures.
         A query or text with no known word scores 0.
         """
         index = self._index
@@ -131,7 +132,8 @@ class PLSI(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         held = csr_array(index.counts, shape=(len(index.mixtures[0]), len(index.words)))
         if not asked.shape[0]:
             return np.empty((0, held.shape[0]))
-        by_words = (normalize(asked) @ normalize(held).T).toarray()
+        weigh = TfidfTransformer().fit(held).transform
+        by_words = (weigh(asked) @ weigh(held).T).toarray()
         pairs = zip(index.fold_in(asked), index.mixtures, strict=True)
         by_topics = sum(normalize(query) @ normalize(text).T for query, text in pairs)
         has_topics = np.outer(*(part[:, index.shared].sum(axis=1) > 0 for part in (asked, held)))

@@ -1,6 +1,5 @@
 """Read and write the cells of a pandas array, whatever its dtype."""
 
-import datetime as dt
 from decimal import Decimal
 from typing import Any
 
@@ -94,7 +93,7 @@ def _as_labels(fills: ExtensionArray, cells: ExtensionArray) -> ExtensionArray:
 def _as_measured(fills: ExtensionArray, cells: ExtensionArray, where: Mask) -> Any:
     """`fills` in a form that `cells` takes."""
     dtype: Any = cells.dtype
-    if dtype.kind in "iuf" and fills.dtype.kind in "if":
+    if dtype.kind in "iuf":
         return _fit_into(fills.to_numpy(np.float64), np.dtype(getattr(dtype, "numpy_dtype", dtype)))
     if isinstance(dtype, pd.ArrowDtype) and pa.types.is_decimal(dtype.pyarrow_dtype):
         digits, places = dtype.pyarrow_dtype.precision, dtype.pyarrow_dtype.scale
@@ -102,8 +101,9 @@ def _as_measured(fills: ExtensionArray, cells: ExtensionArray, where: Mask) -> A
         decimals = _decimals(np.clip(np.asarray(fills, np.float64), -most, most), places)
         return pd.array(decimals, dtype=dtype)
     if dtype.kind == "M" and fills.dtype.kind == "M":
-        arrow = getattr(dtype, "pyarrow_dtype", dtype)
-        return _in_zone(pd.DatetimeIndex(fills), getattr(arrow, "tz", None)).array.astype(dtype)
+        return _fit_times(pd.DatetimeIndex(fills), getattr(dtype, "pyarrow_dtype", dtype)).astype(
+            dtype
+        )
     if pd.api.types.is_object_dtype(dtype):
         return _like_objects(fills, np.asarray(cells)[~where])
     return fills.astype(dtype)
@@ -119,10 +119,15 @@ def _fit_into(values: Floats, dtype: np.dtype) -> NDArray[Any]:
     return np.rint(values).clip(limits.min, most).astype(dtype)
 
 
-def _in_zone(times: pd.DatetimeIndex, zone: Any) -> pd.DatetimeIndex:
+def _fit_times(times: pd.DatetimeIndex, dtype: Any) -> ExtensionArray:
+    """The nearest times that `dtype` holds, in its zone."""
+    if "[ns" in str(dtype):
+        first, last = (pd.Timestamp(day, tz=times.tz) for day in ("1678-01-01", "2262-01-01"))
+        times = times.where(times > first, first).where(times < last, last)
+    zone = getattr(dtype, "tz", None)
     if times.tz is not None and zone is not None:
-        return times.tz_convert(zone)
-    return localize(times.tz_localize(None), zone)
+        return times.tz_convert(zone).array
+    return localize(times.tz_localize(None), zone).array
 
 
 def localize(times: pd.DatetimeIndex, zone: Any) -> pd.DatetimeIndex:
@@ -137,8 +142,6 @@ def _like_objects(fills: ExtensionArray, present: NDArray[Any]) -> NDArray[np.ob
         return _decimals(fills, max(len(str(cell).partition(".")[2]) for cell in present))
     if isinstance(example, str) and fills.dtype.kind in "ifM":
         return np.asarray(fills.astype("str"), object)
-    if type(example) is dt.date and fills.dtype.kind == "M":
-        return pd.DatetimeIndex(fills).date
     return np.asarray(fills.astype(object))
 
 

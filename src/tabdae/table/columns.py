@@ -83,7 +83,7 @@ class Labels:
                 return np.array([*map(self._code, distinct.tolist()), np.nan])[positions]
             except (TypeError, NotImplementedError):
                 pass  # a list among the cells
-        return np.where(gaps(cells), np.nan, [self._code(cell) for cell in cells])
+        return np.where(gaps(cells), np.nan, [*map(self._code, cells.tolist())])
 
     def _code(self, label: Any) -> float:
         try:
@@ -215,10 +215,12 @@ class Continuous(Column):
             return pd.Categorical.from_codes(_codes(values), dtype=self._order)
         if self.clock:
             return self.clock.write(values)
-        if self.whole and not (np.abs(values) >= 2**63).any():
-            missing = np.isnan(values)
-            return pd.arrays.IntegerArray(np.where(missing, 0, values).astype(np.int64), missing)
-        return pd.arrays.NumpyExtensionArray(values)
+        if not self.whole:
+            return pd.arrays.NumpyExtensionArray(values)
+        missing = ~np.isfinite(values)
+        if (np.abs(values) >= 2**63).any():
+            return pd.array([int(x) if np.isfinite(x) else None for x in values], dtype=object)
+        return pd.arrays.IntegerArray(np.where(missing, 0, values).astype(np.int64), missing)
 
     @cached_property
     def _order(self) -> pd.CategoricalDtype:

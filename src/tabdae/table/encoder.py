@@ -92,12 +92,12 @@ class Encoder:
         NaN stands for a missing cell, an infinity and an unseen category, and for all of a column
         that the frame lacks, which is an error unless it is among the `absent`.
         """
-        positions, excused = _positions(frame), set(map(str, absent))
+        positions, arrays, excused = _positions(frame), _arrays(frame), set(map(str, absent))
         values = np.full((len(self.schema.slot_owners), len(frame)), np.nan)
         start = 0
         for column, variable in zip(self._variables, self.schema.variables, strict=True):
             if column.name in positions:
-                cells = _cells(frame, positions[column.name])
+                cells = arrays[positions[column.name]]
                 values[start : start + variable.slots] = column.encode(cells).T
             elif column.name not in excused:
                 raise _unknown(column.name, positions.keys() - self._by_name.keys())
@@ -120,12 +120,12 @@ class Encoder:
         Only the `variables` are filled, by default every target that the frame has. A dtype changes
         only if it cannot hold the fill, as when a label belongs in a column of NaN.
         """
-        positions, filled = _positions(frame), frame.copy()
+        positions, arrays, filled = _positions(frame), _arrays(frame), frame.copy()
         for variable in range(self.schema.targets) if variables is None else variables:
             position = positions.get(self.schema.names[variable])
             if position is None or variable >= self.schema.targets:
                 continue
-            cells = _cells(frame, position)
+            cells = arrays[position]
             where = gaps(cells) & ~np.isnan(values[:, variable])
             if where.any():
                 column = self._variables[variable]
@@ -162,8 +162,8 @@ def _bounded(column: AnyColumn, ends: tuple[Any, Any]) -> AnyColumn:
     )
 
 
-def _cells(frame: pd.DataFrame, position: int) -> ExtensionArray:
-    return frame.iloc[:, position].array
+def _arrays(frame: pd.DataFrame) -> list[ExtensionArray]:
+    return [series.array for _, series in frame.items()]
 
 
 def _set_cells(frame: pd.DataFrame, position: int, cells: ExtensionArray) -> None:

@@ -52,8 +52,9 @@ def like(data: Any, result: pd.DataFrame | pd.Series) -> Any:
         return _like_array(data, result)
     if isinstance(result, pd.Series):
         return _like_column(frame, str(result.name), result).to_native()
-    columns = {str(name): _like_column(frame, str(name), cells) for name, cells in result.items()}
-    return nw.from_dict(columns, backend=frame.implementation).to_native()
+    columns = [_like_column(frame, str(name), cells) for name, cells in result.items()]
+    # Not from_dict, which turns an Enum into a Categorical and objects into their addresses.
+    return (columns[0].to_frame() if columns else frame).select(*columns).to_native()
 
 
 def _as_narwhals(data: Any) -> nw.DataFrame[Any] | None:
@@ -112,4 +113,7 @@ def _like_own(own: nw.Series[Any], new: nw.Series[Any]) -> nw.Series[Any]:
         labels = new.cast(nw.String)
         known = labels.drop_nulls().is_in(own.dtype.categories).all()
         return labels.cast(own.dtype) if known else new
-    return new if new.dtype == own.dtype else new.cast(own.dtype)
+    if own.implementation.is_pyarrow():  # which has more types than narwhals tells apart
+        cast = new.to_native().cast(own.to_native().type)
+        return nw.from_native(cast, series_only=True).alias(own.name)
+    return new.cast(own.dtype)

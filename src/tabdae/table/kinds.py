@@ -42,20 +42,20 @@ def infer_kind(series: pd.Series) -> ColumnKind:
     if series.dtype.kind in "mM" or holds in _TIMES:
         return "date"
     if series.dtype.kind in "iuf" or holds in NUMBERS:
-        return _number_kind(series)
+        return _number_kind(series, integers=series.dtype.kind in "iu" or holds == "integer")
     try:
         return _spelled_kind(present) or _label_kind(present)
     except (TypeError, NotImplementedError):  # lists and dicts cannot be counted
         return "identifier"
 
 
-def _number_kind(series: pd.Series) -> ColumnKind:
+def _number_kind(series: pd.Series, integers: bool) -> ColumnKind:
     values = read_numbers(series.array, str(series.name))
     values = values[~np.isnan(values)]
     if not len(values):
         return "empty"
     # Every float beyond 2**53 is whole, which says nothing of what it measures.
-    if series.dtype.kind not in "iu" and ((values % 1).any() or np.abs(values).max() > 2**53):
+    if not integers and ((values % 1).any() or np.abs(values).max() > 2**53):
         return "number"
     name = _name_words(series)
     if _ID_NAME.search(name):

@@ -25,6 +25,7 @@ class Clock:
     unit: Unit
     zone: str | None
     duration: bool
+    dates: bool = False  # whether cells are plain dates, with no time of day
 
     @classmethod
     def fit(cls, cells: ExtensionArray, name: str) -> Self:
@@ -35,7 +36,7 @@ class Clock:
         times = cls("ns", zone, duration)._times(present, name)
         units = get_args(Unit)[2 if duration else 0 :]
         unit = next(unit for unit in units if (_floor(times, unit) == times).all())
-        return cls(unit, zone, duration)
+        return cls(unit, zone, duration, dates=type(present[0]) is dt.date)
 
     def read(self, cells: ExtensionArray, name: str) -> Floats:
         present = ~gaps(cells)
@@ -43,9 +44,8 @@ class Clock:
         if present.any():
             times = self._times(cells[present], name)
             start = _floor(times, self.unit)
-            step = (start + 1).astype((times[:0] - start[:0]).dtype if self.duration else "M8[us]")
-            length = np.timedelta64(1, "ns") if self.unit == "ns" else step - start
-            values[present] = start.astype(np.int64) + (times - start) / length
+            end = (start + np.timedelta64(1, self.unit)).astype(np.result_type(times, start))
+            values[present] = start.astype(np.int64) + (times - start) / (end - start)
         return values
 
     def write(self, values: Floats) -> ExtensionArray:
@@ -59,6 +59,8 @@ class Clock:
         units = np.where(missing, 0, values).clip(*ends).astype(np.int64)
         times = units.astype(f"{letter}8[{self.unit}]").astype(f"{letter}8[{fine}]")
         times[missing] = "NaT"
+        if self.dates:
+            return pd.arrays.ArrowExtensionArray(pa.array(times.astype("M8[D]")))
         if self.zone is None:
             return pd.array(times)
         return localize(pd.DatetimeIndex(times), self.zone).array
