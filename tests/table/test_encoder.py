@@ -39,7 +39,13 @@ def test_variables_come_by_kind_and_columns_in_the_frames_order(frame):
         Variable("3", "continuous"),
         Variable("sex", "categorical", 2),
     )
-    assert [c.kind for c in encoder.columns] == "category identifier number count empty".split()
+    assert [c.kind for c in encoder.columns] == [
+        "category",
+        "identifier",
+        "number",
+        "count",
+        "empty",
+    ]
     assert (encoder.index(3), encoder.column("sex").categories) == (1, ("F", "M"))
     assert encoder.locate(frame[[3, "id"]].assign(extra=1)) == {"3": 3, "id": "id"}
 

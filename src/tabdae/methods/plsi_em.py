@@ -18,6 +18,7 @@ Matrix = NDArray[np.floating[Any]]
 _BETAS = tuple(round(0.55 + 0.025 * step, 3) for step in range(19))
 _WARM_BETA, _WARM_STEPS = 0.7, 30
 _FOLDING_STEPS = 30
+_MIN_SPREAD = 1 / 3  # of the most that is possible
 _FLOOR = 1e-15  # keeps products of two probabilities clear of float32's slow subnormal numbers
 _BLOCK = 2**16  # elements gathered at once: few enough to stay in the cache
 
@@ -70,7 +71,11 @@ def log_likelihood(counts: csr_array, mixtures: Matrix, topics: Matrix) -> float
 
 
 def choose_beta(counts: csr_array, size: int, steps: int, rng: np.random.Generator) -> float:
-    """The β under which a model best predicts a tenth of the words, held out from its fit."""
+    """The β under which a model best predicts a tenth of the words, held out from its fit.
+
+    Among a few short texts, that can be a β at which all topics are one. It is then raised until
+    the topics tell the texts apart.
+    """
     held, kept = counts.copy(), counts.copy()
     held.data = rng.binomial(counts.data.astype(np.int64), 0.1).astype(counts.dtype)
     kept.data -= held.data
@@ -82,17 +87,25 @@ def choose_beta(counts: csr_array, size: int, steps: int, rng: np.random.Generat
     seed = rng.integers(2**32)
 
     @cache
-    def quality(index: int) -> float:
+    def trial(index: int) -> tuple[float, float]:
+        """The held-out log-likelihood, and the spread."""
         if not 0 <= index < len(_BETAS):
-            return -np.inf
-        model = fit(kept, size, _BETAS[index], steps, np.random.default_rng(seed))
-        return log_likelihood(held, *model)
+            return -np.inf, 0.0
+        mixtures, topics = fit(kept, size, _BETAS[index], steps, np.random.default_rng(seed))
+        return log_likelihood(held, mixtures, topics), _spread(mixtures[np.diff(kept.indptr) > 0])
 
     # The curve has one peak, so climbing it takes a few fits where the grid would take nineteen.
     here = _BETAS.index(_WARM_BETA)
-    while (best := max((here, here - 1, here + 1), key=quality)) != here:
+    while (best := max((here, here - 1, here + 1), key=trial)) != here:
         here = best
+    while _BETAS[here] < 1 and trial(here)[1] < _MIN_SPREAD * (1 - 1 / size):
+        here += 1
     return _BETAS[here]
+
+
+def _spread(mixtures: Matrix) -> float:
+    """The mean share of a mixture that differs from the average one: 0 to 1 - 1 / topics."""
+    return float(np.abs(mixtures - mixtures.mean(axis=0)).sum(axis=1).mean() / 2)
 
 
 def _ratios(counts: csr_array, mixtures: Matrix, topics: Matrix) -> csr_array:

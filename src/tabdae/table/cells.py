@@ -22,6 +22,12 @@ def gaps(cells: ExtensionArray) -> Mask:
     return np.asarray(cells.isna())
 
 
+def factorize(cells: Any) -> tuple[NDArray[np.intp], list[Any]]:
+    """Each cell's number among the distinct cells, or -1 for a gap; and the distinct cells."""
+    positions, distinct = pd.factorize(cells)
+    return positions, distinct.tolist()
+
+
 def read_numbers(cells: ExtensionArray, name: str) -> Floats:
     """Cells as floats, with NaN for those that are missing or infinite."""
     if cells.dtype.kind in "biuf":
@@ -71,7 +77,7 @@ def write(cells: ExtensionArray, where: Mask, fills: ExtensionArray, exact: bool
         written[where] = _as_labels(fills, cells) if exact else _as_measured(fills, cells, where)
     except (TypeError, ValueError, OverflowError, NotImplementedError):
         # Such as the label "x" in a batch whose other labels were all read as numbers.
-        written = pd.array(cells.astype(object), dtype=object)
+        written = pd.arrays.NumpyExtensionArray(np.array(cells.astype(object)))
         written[where] = fills.astype(object)
     return written
 
@@ -99,7 +105,7 @@ def _as_measured(fills: ExtensionArray, cells: ExtensionArray, where: Mask) -> A
         digits, places = dtype.pyarrow_dtype.precision, dtype.pyarrow_dtype.scale
         most = (10 ** min(digits, 15) - 1) * 10.0 ** (max(digits - 15, 0) - places)
         decimals = _decimals(np.clip(np.asarray(fills, np.float64), -most, most), places)
-        return pd.array(decimals, dtype=dtype)
+        return pd.Series(decimals, dtype=dtype).array
     if dtype.kind == "M" and fills.dtype.kind == "M":
         return _fit_times(pd.DatetimeIndex(fills), getattr(dtype, "pyarrow_dtype", dtype)).astype(
             dtype

@@ -11,7 +11,7 @@ from pandas.api.extensions import ExtensionArray
 
 from tabdae.schema import Variable
 from tabdae.table.cells import Floats, gaps, read_numbers
-from tabdae.table.labels import fold, from_key, merge_spellings, tally, to_key
+from tabdae.table.labels import Labels, merge_spellings, tally, to_key
 from tabdae.table.times import Clock
 
 MAX_CATEGORIES = 100_000
@@ -43,53 +43,6 @@ class Kept(Column):
     """A column that is left as it is, and of which only the name is stored."""
 
     kind: Literal["identifier", "empty"]
-
-
-@dataclass(frozen=True)
-class Labels:
-    """Labels, kept as strings from which they can be made again, and their codes."""
-
-    keys: tuple[str, ...]
-    merged: tuple[tuple[str, str], ...] = ()
-
-    @cached_property
-    def values(self) -> tuple[Any, ...]:
-        return tuple(map(from_key, self.keys))
-
-    @cached_property
-    def array(self) -> ExtensionArray:
-        objects = np.fromiter(self.values, object)
-        if len(set(map(type, self.values))) > 1 or isinstance(self.values[0], float):
-            return pd.array(objects, dtype=object)  # as floats, they would pass for measurements
-        return pd.array(objects, dtype="str" if isinstance(self.values[0], str) else None)
-
-    @cached_property
-    def _exact(self) -> dict[Any, int]:
-        codes = {label: code for code, label in enumerate(self.values)}
-        return codes | {rare: codes[common] for rare, common in self.merged}
-
-    @cached_property
-    def _folded(self) -> dict[str, float]:
-        codes: dict[str, float] = {}
-        for code, label in enumerate(self.values):
-            codes[fold(label)] = np.nan if fold(label) in codes else code
-        return codes
-
-    def read(self, cells: ExtensionArray) -> Floats:
-        """Each cell's code; NaN where it is missing or has none."""
-        if len(cells) > 32:  # below that, finding the distinct cells costs more than it saves
-            try:
-                positions, distinct = pd.factorize(cells)
-                return np.array([*map(self._code, distinct.tolist()), np.nan])[positions]
-            except (TypeError, NotImplementedError):
-                pass  # a list among the cells
-        return np.where(gaps(cells), np.nan, [*map(self._code, cells.tolist())])
-
-    def _code(self, label: Any) -> float:
-        try:
-            return self._exact[label]
-        except (KeyError, TypeError):
-            return self._folded.get(fold(label), np.nan)
 
 
 @dataclass(frozen=True)

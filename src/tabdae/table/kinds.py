@@ -112,7 +112,7 @@ def _label_kind(present: pd.Series) -> ColumnKind:
     return "identifier" if unique else "category"
 
 
-def _mostly_once(counts: NDArray[np.int64]) -> bool:
+def _mostly_once(counts: NDArray[np.integer]) -> bool:
     """Whether the label of a new row would as likely as not be new (Good and Turing)."""
     return bool((counts == 1).sum() >= counts.sum() / 2)
 

@@ -1,16 +1,20 @@
-"""Category labels: counting them, merging their spellings, and writing them down as strings."""
+"""Category labels: their counts, their spellings, their codes and their saved form."""
 
 import datetime as dt
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
+
+from tabdae.table.cells import Floats, factorize, gaps
 
 MAX_CELL_LENGTH = 10_000_000
 
@@ -30,6 +34,55 @@ _FORMS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     ),
 }
 _READERS = {form.__name__: read for form, (_, read) in _FORMS.items()}
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Labels, kept as strings from which they can be made again, and their codes."""
+
+    keys: tuple[str, ...]
+    merged: tuple[tuple[str, str], ...] = ()
+
+    @cached_property
+    def values(self) -> tuple[Any, ...]:
+        return tuple(map(from_key, self.keys))
+
+    @cached_property
+    def array(self) -> ExtensionArray:
+        objects = np.fromiter(self.values, object)
+        if len(set(map(type, self.values))) > 1 or isinstance(self.values[0], float):
+            return pd.arrays.NumpyExtensionArray(
+                objects
+            )  # as floats, they would pass for measurements
+        return pd.array(objects, dtype="str" if isinstance(self.values[0], str) else None)
+
+    @cached_property
+    def _exact(self) -> dict[Any, int]:
+        codes = {label: code for code, label in enumerate(self.values)}
+        return codes | {rare: codes[common] for rare, common in self.merged}
+
+    @cached_property
+    def _folded(self) -> dict[str, float]:
+        codes: dict[str, float] = {}
+        for code, label in enumerate(self.values):
+            codes[fold(label)] = np.nan if fold(label) in codes else code
+        return codes
+
+    def read(self, cells: ExtensionArray) -> Floats:
+        """Each cell's code; NaN where it is missing or has none."""
+        if len(cells) > 32:  # below that, finding the distinct cells costs more than it saves
+            try:
+                positions, distinct = factorize(cells)
+                return np.array([*map(self._code, distinct), np.nan])[positions]
+            except (TypeError, NotImplementedError):
+                pass  # a list among the cells
+        return np.where(gaps(cells), np.nan, [*map(self._code, cells.tolist())])
+
+    def _code(self, label: Any) -> float:
+        try:
+            return self._exact[label]
+        except (KeyError, TypeError):
+            return self._folded.get(fold(label), np.nan)
 
 
 def to_key(label: Any) -> str:
@@ -59,8 +112,7 @@ def _revive(node: Any) -> Any:
 
 def tally(cells: ExtensionArray, name: str) -> tuple[list[Any], NDArray[np.int64]]:
     """The distinct labels among present cells, and how often each occurs."""
-    codes, distinct = pd.factorize(cells)
-    labels = distinct.tolist()
+    codes, labels = factorize(cells)
     longest = max((len(label) for label in labels if isinstance(label, str)), default=0)
     if longest > MAX_CELL_LENGTH:
         raise ValueError(

@@ -8,11 +8,10 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from tabdae.schema import Variable
-from tabdae.table.cells import Floats
+from tabdae.table.cells import Floats, factorize
 from tabdae.table.columns import Column
 
 _READ = 10_000  # characters of a cell: enough to tell its topics
@@ -83,6 +82,6 @@ class Text(Column):
 
 
 def _distinct(cells: ExtensionArray) -> tuple[np.ndarray, list[str]]:
-    """Each cell's number among the distinct texts, or -1 for a gap; and those texts."""
-    positions, texts = pd.factorize(cells.astype("str"))
-    return positions, [text[:_READ].strip().lower() for text in texts.tolist()]
+    """As `factorize`, with each text cut to the part that is read."""
+    positions, texts = factorize(cells.astype("str"))
+    return positions, [text[:_READ].strip().lower() for text in texts]
