@@ -39,13 +39,8 @@ def test_variables_come_by_kind_and_columns_in_the_frames_order(frame):
         Variable("3", "continuous"),
         Variable("sex", "categorical", 2),
     )
-    assert [c.kind for c in encoder.columns] == [
-        "category",
-        "identifier",
-        "number",
-        "count",
-        "empty",
-    ]
+    kinds = [column.kind for column in encoder.columns]
+    assert kinds == ["category", "identifier", "number", "count", "empty"]
     assert (encoder.index(3), encoder.column("sex").categories) == (1, ("F", "M"))
     assert encoder.locate(frame[[3, "id"]].assign(extra=1)) == {"3": 3, "id": "id"}
 
@@ -54,6 +49,11 @@ def test_columns_are_found_by_name(frame):
     shuffled = frame[[3, "weight", "sex"]].assign(extra="ignored")
     expected = [[0.5, 7, 1], [NAN, 20, 0], [NAN, 9, NAN], [2.5, NAN, 0]]
     assert_array_equal(Encoder.fit(frame).encode(shuffled), expected)
+
+
+@pytest.mark.parametrize("cells", [[NAN, None], [INF, NAN]])
+def test_a_column_with_no_value_is_empty_whatever_is_declared(cells):
+    assert fit(cells, kinds={"x": "number"}, bounds={"x": (0, 1)}).column("x").kind == "empty"
 
 
 def test_a_column_may_be_absent_only_if_excused(frame):
@@ -192,6 +192,7 @@ def test_memory_does_not_grow_with_rows_times_categories():
         (lambda f: Encoder.fit(f).index("id"), "its kind is identifier"),
         (lambda f: Encoder.fit(f).encode(f.assign(weight=[1, "12o5", 2, 3])), '"weight".*12o5'),
         (lambda f: fit([*(f"{n}.5" for n in range(12)), "12o5"]), '"x".*12o5'),
+        (lambda f: fit([*pd.date_range("2021", periods=30).date, "soon"]), '"x" holds dates.*soon'),
         (lambda f: Encoder.fit(pd.DataFrame(np.zeros((1, 20_001)))), "20,000 columns at most"),
         (lambda f: fit(np.arange(100_001), kinds={"x": "category"}), "100,000 labels at most"),
     ],

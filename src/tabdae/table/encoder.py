@@ -12,7 +12,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from tabdae.schema import KINDS, Schema
-from tabdae.table.cells import Floats, gaps, write
+from tabdae.table.cells import Floats, gaps, read_numbers, write
 from tabdae.table.columns import Category, Continuous, Kept
 from tabdae.table.kinds import COLUMN_KINDS, ColumnKind, infer_kind
 from tabdae.table.text import Text
@@ -137,7 +137,7 @@ class Encoder:
 def _fit_column(name: str, series: pd.Series, kind: ColumnKind | None, seed: int) -> AnyColumn:
     if kind is not None and kind not in COLUMN_KINDS:
         raise ValueError(f'the kind of "{name}" must be one of {COLUMN_KINDS}, got {kind!r}')
-    if kind is None or gaps(series.array).all():
+    if kind is None or _has_no_value(series.array):
         kind = infer_kind(series)
     match kind:
         case "identifier" | "empty":
@@ -148,6 +148,11 @@ def _fit_column(name: str, series: pd.Series, kind: ColumnKind | None, seed: int
             return Category.fit(name, kind, series.array)
         case _:
             return Continuous.fit(name, kind, series.array)
+
+
+def _has_no_value(cells: ExtensionArray) -> bool:
+    floats = cells.dtype.kind == "f"  # among which an infinity is no value either
+    return bool((np.isnan(read_numbers(cells, "")) if floats else gaps(cells)).all())
 
 
 def _bounded(column: AnyColumn, ends: tuple[Any, Any]) -> AnyColumn:

@@ -1,5 +1,6 @@
 """Tell what kind of thing a column holds."""
 
+import datetime as dt
 import re
 from typing import Literal, get_args
 
@@ -77,11 +78,12 @@ def _counts_rows(values: NDArray[np.float64]) -> bool:
 def _spelled_kind(present: pd.Series) -> ColumnKind | None:
     """The kind of strings that spell days or numbers.
 
-    Numbers with a stray word among them are still numbers, so that the word is reported.
+    With a stray word among them they keep that kind, so that the word is reported.
     """
     cells = present.iloc[:: max(1, len(present) // _SAMPLE)].tolist()
     words = [cell for cell in cells if isinstance(cell, str)]
-    if len(words) == len(cells) and all(map(_ISO_DAY.fullmatch, words)):
+    days = sum(isinstance(cell, dt.date) or bool(_ISO_DAY.fullmatch(str(cell))) for cell in cells)
+    if len(cells) - days <= len(cells) // 20:
         return "date"
     if any(map(_ZERO_PADDED.match, words)) or _ID_NAME.search(_name_words(present)):
         return None

@@ -50,10 +50,8 @@ class Labels:
     @cached_property
     def array(self) -> ExtensionArray:
         objects = np.fromiter(self.values, object)
-        if len(set(map(type, self.values))) > 1 or isinstance(self.values[0], float):
-            return pd.arrays.NumpyExtensionArray(
-                objects
-            )  # as floats, they would pass for measurements
+        if len(set(map(type, self.values))) > 1:
+            return pd.arrays.NumpyExtensionArray(objects)
         return pd.array(objects, dtype="str" if isinstance(self.values[0], str) else None)
 
     @cached_property
