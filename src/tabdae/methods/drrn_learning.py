@@ -13,12 +13,13 @@ from torch import Tensor, nn
 
 from tabdae.methods.drrn_episodes import Environment, Replay, unpack
 
-_TARGET_PERIOD = 25  # updates between copies into the target network
 _SCALE_REWARDS = 256  # the first so many rewards other than zero fix the unit of value
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The size of an agent, and how it learns."""
+
     hidden: tuple[int, ...] = (64, 64)  # the widths of each tower; the last is the embedding's
     activation: Literal["tanh", "relu"] = "tanh"
     discount: float = 0.9
@@ -28,9 +29,10 @@ class Settings:
     learning_rate: float = 0.003  # falls in a line to 0
     temperature: float = 0.2  # in typical rewards; exploration cools to this from 1
     memory: int = 100_000  # moves kept for replay
+    target_period: int = 25  # updates between copies into the target network
 
     def __post_init__(self) -> None:
-        counts = ("steps", "moves", "batch_size", "memory")
+        counts = ("steps", "moves", "batch_size", "memory", "target_period")
         rules = {name: (_counts(getattr(self, name)), "a whole number above 0") for name in counts}
         widths = isinstance(self.hidden, tuple | list) and self.hidden
         rules |= {
@@ -86,7 +88,7 @@ class Learner:
                 for _ in range(self._rounds):
                     states, actions = self._now
                     self._move(network(states, self.action_features, actions) / temperature)
-            if step % _TARGET_PERIOD == 0:
+            if step % settings.target_period == 0:
                 target.load_state_dict(network.state_dict())
             optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - done)
             optimiser.zero_grad()
