@@ -21,10 +21,6 @@ class Layout:
         self._category_owners = categorical.repeat_interleave(sizes)
         self._members = (categorical[:, None] == self._category_owners).float()
 
-    def __repr__(self) -> str:
-        """All that the operations depend on; compiled steps are filed under it."""
-        return f"Layout({[(variable.kind, variable.width) for variable in self.schema.variables]})"
-
     def hide(self, values: Tensor, hidden: Tensor) -> Tensor:
         """Overwrite the `hidden` variables, (..., variables), so that nothing can read them."""
         if self.schema.targets < len(self.schema):

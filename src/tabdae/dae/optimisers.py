@@ -1,11 +1,11 @@
 """Update rules over one flat vector of weights.
 
 `torch.optim` is not used: its first optimiser costs seconds of imports, and it pays a dispatch
-for each tensor. An optimiser here is a frozen dataclass whose fields fix the *form* of the update.
-Its numbers, such as the rate, live in its state, so that one compiled step serves them all.
+for each tensor. An optimiser's numbers, such as its rate, live in its state, so that one compiled
+step serves them all.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 import torch
@@ -25,28 +25,29 @@ class Optimiser(Protocol):
 class ClippedAdam:
     """`clip_grad_norm_`, then `torch.optim.Adam` with its L2 `weight_decay`."""
 
-    lr: float = field(repr=False)
-    weight_decay: float = field(repr=False)
-    clip: float = field(repr=False)
+    lr: float
+    weight_decay: float
+    clip: float
 
     def initial_state(self, weights: Tensor) -> State:
         rates = weights.new_tensor([self.lr, self.weight_decay, self.clip])
-        return {"rates": rates, **_moments(weights)}
+        return {"rates": rates, **moments(weights)}
 
     def update(self, weights: Tensor, gradient: Tensor, state: State) -> Tensor:
         lr, weight_decay, clip = state["rates"].unbind()
         norm = torch.linalg.vector_norm(gradient)
         gradient = gradient * (clip / (norm + 1e-6)).clamp(max=1) + weight_decay * weights
-        weights.sub_(lr * _adam_direction(gradient, state, betas=(0.9, 0.999)))
+        weights.sub_(lr * adam_direction(gradient, state, betas=(0.9, 0.999)))
         return norm
 
 
-def _moments(weights: Tensor) -> State:
+def moments(weights: Tensor) -> State:
+    """Adam's state before the first step."""
     zeros = torch.zeros_like(weights)
     return {"steps": weights.new_zeros(()), "mean": zeros, "square": zeros.clone()}
 
 
-def _adam_direction(gradient: Tensor, state: State, betas: tuple[float, float]) -> Tensor:
+def adam_direction(gradient: Tensor, state: State, betas: tuple[float, float]) -> Tensor:
     """Advance the moments in `state`, and return their bias-corrected ratio."""
     steps = state["steps"].add_(1)
     mean = state["mean"].lerp_(gradient, 1 - betas[0])

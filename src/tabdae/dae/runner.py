@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 import torch
 from torch import Tensor
 
+from tabdae.dae.capturing import capture_step
+from tabdae.dae.compiling import compile_step
 from tabdae.dae.optimisers import Optimiser
 
 Weights = dict[str, Tensor]
@@ -18,8 +20,8 @@ class Runner:
     `loss(weights, *data, *batch)` gives a scalar. `data` stays on the device for the whole run; a
     batch is what changes between steps, such as row numbers and masks, and always has the same
     shapes. The loss draws nothing at random and never branches on a tensor, so the faster forms
-    of the step can be derived from it. Its `repr` must show all else that it depends on, as a
-    frozen dataclass's does.
+    of the step can be derived from it: with `compiled`, machine code on the CPU and a graph on
+    CUDA.
     """
 
     def __init__(
@@ -34,6 +36,8 @@ class Runner:
         self._loss = loss
         self._optimiser = optimiser
         self._data = data
+        self._compiled = compiled
+        self._fast_step: Callable[..., Tensor] | None = None
         self.flat = torch.cat([tensor.flatten() for tensor in weights.values()])
         self.state = optimiser.initial_state(self.flat)
 
@@ -51,9 +55,20 @@ class Runner:
         return self.unflatten(self.flat)
 
     def run(self, batches: Iterable[Batch]) -> Tensor:
-        """Take a step on each batch, never waiting for the device: (steps, [loss, gradient norm])."""
+        """A step a batch, without waiting for the device: (steps, [loss, gradient norm])."""
         resident = (self.flat, *self.state.values(), *self._data)
-        return torch.stack([self._step(*resident, *batch) for batch in batches])
+        reports = []
+        for batch in batches:
+            self._fast_step = self._fast_step or self._derive_step(resident, batch)
+            reports.append(self._fast_step(*resident, *batch))
+        return torch.stack(reports)
+
+    def _derive_step(self, resident: Batch, batch: Batch) -> Callable[..., Tensor]:
+        if not self._compiled:
+            return self._step
+        if self.flat.is_cuda:
+            return capture_step(self._step, resident, batch)
+        return compile_step(self._step, (*resident, *batch))
 
     def _step(self, flat: Tensor, *tensors: Tensor) -> Tensor:
         state = dict(zip(self.state, tensors, strict=False))

@@ -1,0 +1,32 @@
+"""A training step as a CUDA graph, which launches all of its kernels in one call."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+_WARM_UP_STEPS = 3
+
+
+def capture_step(
+    step: Callable[..., Tensor], resident: Sequence[Tensor], batch: Sequence[Tensor]
+) -> Callable[..., Tensor]:
+    """`step(*resident, *batch)`, for these very `resident` tensors and any batch of that shape."""
+    device = resident[0].device
+    slots = [tensor.clone() for tensor in batch]
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)
+    copies = [tensor.clone() for tensor in resident]  # a step changes what it is given
+    stream.wait_stream(torch.cuda.current_stream(device))
+    with torch.cuda.stream(stream):  # libraries must set themselves up before a capture
+        for _ in range(_WARM_UP_STEPS):
+            step(*copies, *slots)
+    with torch.cuda.device(device), torch.cuda.graph(graph, stream=stream):
+        report = step(*resident, *slots)
+
+    def replay(*tensors: Tensor) -> Tensor:
+        for slot, tensor in zip(slots, tensors[len(resident) :], strict=True):
+            slot.copy_(tensor)
+        graph.replay()
+        return report.clone()
+
+    return replay
