@@ -90,6 +90,8 @@ stages:
     - data/validation.tabdae
     - stages/train.py
     - src/tabdae/atomic.py
+    - src/tabdae/dae/capturing.py
+    - src/tabdae/dae/compiling.py
     - src/tabdae/dae/corruption.py
     - src/tabdae/dae/device.py
     - src/tabdae/dae/layout.py

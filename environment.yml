@@ -14,6 +14,7 @@ dependencies:
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=3.0
+  - platformdirs>=4
   - pyarrow>=17
   - pydantic>=2.10
   - pytorch>=2.11 # the CUDA build where there is a driver, else the CPU's

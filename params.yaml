@@ -42,7 +42,10 @@ train:
     q: 0.0
     truncate: 0.0
     warmup: 40
-  widths: [64, 32, 64]
+  widths:
+  - 64
+  - 32
+  - 64
   activation: relu
   dropout: 0.0
   initialisation: he

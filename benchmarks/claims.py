@@ -25,6 +25,7 @@ HIDDEN = {
     2: {"corrupt.max_hidden": 2, "train.epochs": 20},
     4: {"corrupt.max_hidden": 4, "train.epochs": 4},
 }
+LARGER = {"train.widths": "[256,128,256]", "train.lr": 0.001}  # enough to memorise observations
 GRADIENTS = ["median norm", "largest norm", "clipped", "partial rmse", "partial ce"]
 ERRORS = ["full rmse", "partial rmse", "partial ce"]
 STUDIES: dict[str, tuple[list[str], dict[str, Changes]]] = {
@@ -44,15 +45,15 @@ STUDIES: dict[str, tuple[list[str], dict[str, Changes]]] = {
         ERRORS,
         {
             "4 layers": {},
-            "6 layers": {"train.widths": "[128,128,64,128,128]"},
-            "8 layers": {"train.widths": "[128,128,128,64,128,128,128]"},
+            "6 layers": {"train.widths": "[64,64,32,64,64]"},
+            "8 layers": {"train.widths": "[64,64,64,32,64,64,64]"},
         },
     ),
     "leak": (
         ["rmse gap", "ce gap", "partial ce"],
         {
-            f"by {by}, lr {lr}": {"split.by": by, "train.lr": lr}
-            for lr in (5e-05, 0.002)
+            f"{network}, by {by}": {"split.by": by, **changes}
+            for network, changes in (("default", {}), ("larger", LARGER))
             for by in ("observation", "row")
         },
     ),

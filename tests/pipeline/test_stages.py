@@ -126,6 +126,7 @@ def test_a_table_that_cannot_be_encoded_is_refused(encode, message):
 @pytest.fixture
 def run_here(monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("gc.freeze", lambda: None)
     Path("params.yaml").write_text("download: {path: own.csv}")
     return run
 

@@ -58,7 +58,7 @@ def compare(diff: dict[str, Any], files: list[str], gate: Gate) -> list[Change]:
     changes = []
     for path, metrics in sorted(diff.items()):
         file = Path(path).as_posix()
-        for key, values in metrics.items():
+        for key, values in sorted(metrics.items()):
             split, _, rest = key.partition(".")
             scope, _, metric = rest.partition(".")
             gated = split == "validation"

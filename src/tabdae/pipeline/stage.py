@@ -1,5 +1,6 @@
 """How a stage starts and ends."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -12,6 +13,7 @@ OUTPUT_FOLDERS = ("data", "metrics", "models", "plots")
 
 def run(stage: Callable[[Params], None]) -> None:
     """Call `stage` once all of params.yaml is found right; a mistake ends it with one message."""
+    gc.freeze()  # or Python would search all that was imported for garbage, on its way out
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
     try:
         params = load_params()
