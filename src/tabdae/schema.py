@@ -78,6 +78,11 @@ class Schema:
         edges = accumulate((variable.width for variable in self.variables), initial=0)
         return tuple(slice(start, stop) for start, stop in pairwise(edges))
 
+    def category_span(self, variable: int) -> slice:
+        """Where a categorical variable lies among the categories of all variables."""
+        span = self.spans[variable]
+        return slice(span.start - self.continuous, span.stop - self.continuous)
+
     @cached_property
     def vector_owners(self) -> NDArray[np.int64]:
         """The variable that each position of a vector belongs to: (width,)."""

@@ -10,6 +10,7 @@ from tabdae.dae.compiling import compile_step
 from tabdae.dae.optimisers import Optimiser
 
 Weights = dict[str, Tensor]
+Shapes = dict[str, torch.Size]
 Batch = tuple[Tensor, ...]
 Loss = Callable[..., Tensor]
 
@@ -18,10 +19,11 @@ class Runner:
     """Trains `weights` on what a recipe hands it: batches, a loss and an optimiser.
 
     `loss(weights, *data, *batch)` gives a scalar. `data` stays on the device for the whole run; a
-    batch is what changes between steps, such as row numbers and masks, and always has the same
-    shapes. The loss draws nothing at random and never branches on a tensor, so the faster forms
-    of the step can be derived from it: with `compiled`, machine code on the CPU and a graph on
-    CUDA.
+    batch is what changes between steps, such as row numbers and masks.
+
+    With `compiled`, a faster form of the same step is derived: machine code on the CPU, and a graph
+    on CUDA. Batches must then keep their shapes, and the loss may neither draw at random nor branch
+    on a tensor.
     """
 
     def __init__(
@@ -38,16 +40,12 @@ class Runner:
         self._data = data
         self._compiled = compiled
         self._fast_step: Callable[..., Tensor] | None = None
-        self.flat = torch.cat([tensor.flatten() for tensor in weights.values()])
+        self.flat = flatten(weights.values())
         self.state = optimiser.initial_state(self.flat)
 
     def unflatten(self, flat: Tensor) -> Weights:
         """Named views of a vector that is laid out as `self.flat` is."""
-        parts = flat.split([shape.numel() for shape in self._shapes.values()])
-        return {
-            name: part.view(shape)
-            for (name, shape), part in zip(self._shapes.items(), parts, strict=True)
-        }
+        return unflatten(flat, self._shapes)
 
     @property
     def weights(self) -> Weights:
@@ -76,5 +74,14 @@ class Runner:
             weights = {k: w.detach().requires_grad_() for k, w in self.unflatten(flat).items()}
             loss = self._loss(weights, *tensors[len(state) :])
             parts = torch.autograd.grad(loss, list(weights.values()), materialize_grads=True)
-        gradient = torch.cat([part.flatten() for part in parts])
-        return torch.stack([loss.detach(), self._optimiser.update(flat, gradient, state)])
+        return torch.stack([loss.detach(), self._optimiser.update(flat, flatten(parts), state)])
+
+
+def flatten(tensors: Iterable[Tensor]) -> Tensor:
+    return torch.cat([tensor.flatten() for tensor in tensors])
+
+
+def unflatten(flat: Tensor, shapes: Shapes) -> Weights:
+    """Named views of the parts of a vector."""
+    parts = flat.split([shape.numel() for shape in shapes.values()])
+    return {name: part.view(shapes[name]) for name, part in zip(shapes, parts, strict=True)}

@@ -41,15 +41,17 @@ def to_pandas(data: Any) -> pd.DataFrame:
     return table.mask(data.mask) if np.ma.is_masked(data) else table
 
 
-def like(data: Any, result: pd.DataFrame | pd.Series) -> Any:
+def like(data: Any, result: pd.DataFrame | pd.Series, own_dtypes: bool = True) -> Any:
     """`result` as the kind of table that `data` is; an array for a list.
 
-    A column that `data` had keeps its dtype, if that holds the new cells.
+    With `own_dtypes`, a column that `data` had keeps its dtype, if that holds the new cells.
     """
     if isinstance(data, pd.DataFrame):
         return result
     if (frame := _as_narwhals(data)) is None:
         return _like_array(data, result)
+    if not own_dtypes:
+        frame = frame.select()
     if isinstance(result, pd.Series):
         return _like_column(frame, str(result.name), result).to_native()
     columns = [_like_column(frame, str(name), cells) for name, cells in result.items()]

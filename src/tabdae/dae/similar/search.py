@@ -1,0 +1,130 @@
+"""Candidates for a row's most similar rows, at a cost in proportion to the table."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tabdae.dae.tuned.ensemble import Ensemble, batches
+
+MAX_ROWS = 200_000
+_NEAREST = 32  # candidates that are near in all variables
+_SORTS = 4  # variables that each bring candidates of nearly the same value
+_BESIDE = 4  # such candidates on either side
+_CELL = 128  # rows for each anchor
+_LIST = 1536  # rows that are searched around an anchor
+_GRID = 64  # on a grid distances are exact, so rounding cannot change who is nearest
+
+
+class Rows(NamedTuple):
+    """Rows as they are compared: completed by the Gaussian, and marked where that was needed."""
+
+    values: Tensor  # (rows, slots), scaled, with no NaN
+    known: Tensor  # (rows, variables), 1 or 0
+
+    def take(self, index: Tensor | slice) -> "Rows":
+        return Rows(self.values[index], self.known[index])
+
+
+class Reference:
+    """Scaled rows, indexed for search. Row number `len(self)` stands for no row."""
+
+    def __init__(self, ensemble: Ensemble, scaled: np.ndarray) -> None:
+        self._ensemble = ensemble
+        if len(scaled) > MAX_ROWS:
+            scaled = scaled[np.random.default_rng(0).permutation(len(scaled))[:MAX_ROWS]]
+        self.scaled = np.vstack([scaled, np.full((1, scaled.shape[1]), np.nan)])
+        self.rows, points = self._describe(self.scaled)
+        self._points = points[:-1]
+        self._anchors, self._lists = _neighbourhoods(self._points)
+        continuous = np.flatnonzero(~ensemble.basis["withheld"][: ensemble.schema.continuous])
+        distinct = {j: len(np.unique(scaled[:, j])) for j in continuous.tolist()}
+        # Rows that tie in a variable are sorted by the direction in which rows differ most.
+        centred = (self._points - self._points.mean(0)).double()
+        self._axis = torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -1]
+        self._sorts = {}
+        for variable in sorted(distinct, key=lambda j: -distinct[j])[:_SORTS]:
+            present = self.rows.known[:, variable].nonzero()[:, 0]
+            keys = self._keys(self.rows.values[present, variable], self._points[present])
+            keys, order = keys.sort(stable=True)
+            self._sorts[variable] = keys, torch.cat([present[order], torch.tensor([len(self)])])
+        self._fingerprints = np.sort(_fingerprints(scaled), order=["bytes", "row"])
+
+    def __len__(self) -> int:
+        return len(self.scaled) - 1
+
+    def serves(self, ensemble: Ensemble) -> bool:
+        """Whether the rows were scaled and completed as `ensemble` would have them."""
+        ours, theirs = self._ensemble, ensemble
+        return ours is theirs or np.array_equal(ours.basis["precision"], theirs.basis["precision"])
+
+    def find(self, scaled: np.ndarray) -> np.ndarray:
+        """The number of one row that equals each of these, gaps and all: (rows,)."""
+        ours, theirs = self._fingerprints["bytes"], _fingerprints(scaled)["bytes"]
+        places = np.searchsorted(ours, theirs).clip(max=len(ours) - 1)
+        return np.where(ours[places] == theirs, self._fingerprints["row"][places], len(self))
+
+    def search(self, scaled: np.ndarray, own: np.ndarray) -> tuple[Rows, Tensor]:
+        """The rows as compared, and their candidates, (rows, candidates), never a row's `own`."""
+        rows, points = self._describe(scaled)
+        found = [self._nearest(points)]
+        for variable, (keys, order) in self._sorts.items():
+            places = torch.searchsorted(keys, self._keys(rows.values[:, variable], points))
+            found.append(
+                order[(places[:, None] + torch.arange(-_BESIDE, _BESIDE)).clamp(-1, len(keys))]
+            )
+        candidates = np.sort(torch.cat(found, 1).numpy())
+        candidates[:, 1:][candidates[:, 1:] == candidates[:, :-1]] = len(self)
+        candidates[candidates == own[:, None]] = len(self)
+        return rows, torch.from_numpy(candidates)
+
+    def _nearest(self, points: Tensor) -> Tensor:
+        nearest = torch.empty(len(points), min(_NEAREST, len(self)), dtype=torch.long)
+        anchors, order = _closest(points, self._anchors, 1)[:, 0].sort(stable=True)
+        used, counts = anchors.unique_consecutive(return_counts=True)
+        for anchor, group in zip(used, order.split(counts.tolist()), strict=False):
+            around = self._lists[anchor]
+            nearest[group] = around[_closest(points[group], self._points[around], nearest.shape[1])]
+        return nearest
+
+    def _keys(self, numbers: Tensor, points: Tensor) -> Tensor:
+        return numbers.double() + 1e-7 / _GRID * (points * self._axis).sum(1)
+
+    def _describe(self, scaled: np.ndarray) -> tuple[Rows, Tensor]:
+        """Also each row as a point in space: (rows, joint)."""
+        ensemble, schema = self._ensemble, self._ensemble.schema
+        layout, owners = ensemble.network.layout, ensemble.network.gaussian.owners
+        guess = torch.cat(
+            [ensemble.guess(scaled[part]).float() for part in batches(schema, len(scaled))]
+        )
+        shown = layout.hide(torch.tensor(scaled).float(), torch.tensor(ensemble.basis["withheld"]))
+        guessed = torch.full_like(shown, -1)
+        guessed[:, : schema.continuous] = guess[:, : schema.continuous]
+        guessed[:, schema.targets :] = guess[:, owners >= schema.targets]
+        for variable in range(schema.continuous, schema.targets):
+            if (positions := owners == variable).any():
+                guessed[:, variable] = guess[:, positions].argmax(1)
+        rows = Rows(torch.where(shown.isnan(), guessed, shown), (~layout.missing(shown)).float())
+        return rows, (guess.clamp(-8, 8) * _GRID).round()
+
+
+def _neighbourhoods(points: Tensor) -> tuple[Tensor, Tensor]:
+    """Anchors, and the rows around each. A query searches only around its nearest anchor."""
+    if len(points) <= 3 * _LIST:
+        return points[:1], torch.arange(len(points))[None]
+    anchors = points[np.random.default_rng(0).permutation(len(points))[::_CELL].copy()]
+    return anchors, _closest(anchors, points, _LIST)
+
+
+def _closest(queries: Tensor, points: Tensor, count: int) -> Tensor:
+    """The numbers of each query's nearest points, in no order: (queries, count)."""
+    lengths, size = points.square().sum(1), max(1, 500_000 // len(points))
+    distances = (torch.addmm(lengths, part, points.T, alpha=-2) for part in queries.split(size))
+    return torch.cat([part.topk(count, largest=False, sorted=False).indices for part in distances])
+
+
+def _fingerprints(scaled: np.ndarray) -> np.ndarray:
+    cells = np.ascontiguousarray(np.nan_to_num(scaled, nan=np.inf), np.float32)
+    text = cells.view(f"S{4 * cells.shape[1]}")[:, 0]
+    return np.rec.fromarrays([text, np.arange(len(text))], names=["bytes", "row"]).view(np.ndarray)

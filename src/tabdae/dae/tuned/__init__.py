@@ -1,0 +1,1 @@
+"""The library's model: networks that correct a Gaussian's guess at each hidden cell."""

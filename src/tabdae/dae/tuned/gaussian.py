@@ -1,0 +1,109 @@
+"""One normal distribution over a row, whose conditional mean is the first guess at a hidden cell.
+
+A network is slow to learn this guess, since its weights differ for every pattern of gaps. Solved
+for, it leaves the network only what is not linear.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from tabdae.dae.layout import Layout
+
+_MOST_CATEGORIES = 384  # the cost is their square, so the widest variables are left out
+_SOLVER_STEPS = 7
+_ROUNDS = 12
+_ROWS = 4000
+_FAR = 5.0  # times the median squared distance; a row beyond it counts for less
+
+
+class Moments(NamedTuple):
+    mean: Tensor  # (joint,)
+    precision: Tensor  # (joint, joint)
+
+
+class Gaussian:
+    """Covers the *joint* part of a vector: numbers first, then one-hot categories and topics."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        schema, device = layout.schema, layout.device
+        sizes = torch.tensor(schema.categories, dtype=torch.long)
+        ranked = sizes.argsort(stable=True)
+        too_wide = ranked[sizes[ranked].cumsum(0) > _MOST_CATEGORIES] + schema.continuous
+        owners = torch.tensor(schema.vector_owners)
+        inside = ~torch.isin(owners, too_wide)
+        self.joint = inside.nonzero()[:, 0].to(device)
+        self.outside = (~inside).nonzero()[:, 0].to(device)
+        self.owners = owners[inside].to(device)
+
+    def split(self, values: Tensor) -> tuple[Tensor, Tensor]:
+        """The joint part of each row's vector, and 1 where it is unknown: (rows, joint) each."""
+        vector = self.layout.vector(values)
+        unknown = self.layout.missing(values).to(values.dtype).index_select(1, self.owners)
+        return vector.index_select(1, self.joint) if len(self.outside) else vector, unknown
+
+    def complete(self, moments: Moments, values: Tensor) -> Tensor:
+        """The joint part of each row, with conditional means where it is unknown."""
+        return _condition(moments, *self.split(values))
+
+    def fit(self, values: Tensor, ridge: float, generator: torch.Generator) -> Moments:
+        """Stochastic expectation-maximisation, as if `ridge` more rows showed no correlation."""
+        rows = torch.randperm(len(values), generator=generator, device=values.device)[:_ROWS]
+        copies = max(1, _ROWS // 4 // len(rows))  # which average out the noise of the draws
+        known, unknown = self.split(values[rows.repeat(copies)])
+        counts = (1 - unknown).sum(0).clamp(min=1)
+        mean = known.sum(0) / counts
+        variance = ((known - mean).square() * (1 - unknown)).sum(0) / counts
+        prior = self._prior(variance * ridge / len(values))
+        covariance = variance.diag()
+        for number in range(_ROUNDS):
+            moments = Moments(mean, _invert(covariance + prior))
+            noise = torch.randn(known.shape, generator=generator, device=known.device)
+            push = noise @ torch.linalg.cholesky(moments.precision.double()).float().T
+            drawn = _condition(moments, known, unknown, push)
+            mean = drawn.mean(0)
+            centred = drawn - mean
+            distances = (centred @ moments.precision * centred).sum(1, keepdim=True)
+            weights = (_FAR * distances.median() / distances).nan_to_num(1.0).clamp(max=1)
+            share = 1 / max(1, number - _ROUNDS + 4)  # the last three rounds are averaged
+            covariance = covariance.lerp((centred * weights).T @ centred / len(drawn), share)
+        return Moments(mean, _invert(covariance + prior))
+
+    def _prior(self, ridges: Tensor) -> Tensor:
+        """What is added to the covariance: ridges, and a variance for each one-hot sum.
+
+        Such a sum never varies, so it predicts nothing, but its huge precision would slow the
+        solver down.
+        """
+        schema = self.layout.schema
+        one_hot = (self.owners >= schema.continuous) & (self.owners < schema.targets)
+        together = ((self.owners[:, None] == self.owners) & one_hot).float()
+        ridges = ridges * torch.where(self.owners >= schema.targets, 4, 1)  # topics are noisy
+        return (ridges + 1e-4).diag() + 0.05 * together / together.sum(0).clamp(min=1) ** 2
+
+
+def _invert(covariance: Tensor) -> Tensor:
+    return torch.linalg.inv(covariance.double()).float().contiguous()
+
+
+def _condition(
+    moments: Moments, known: Tensor, unknown: Tensor, push: Tensor | float = 0.0
+) -> Tensor:
+    """Conjugate gradients on each row's own system. A normal `push` makes the result a draw."""
+    mean, precision = moments
+    scales = unknown / precision.diagonal()
+    offsets = (known - mean) * (1 - unknown)
+    residual = push - offsets @ precision
+    direction = residual * scales
+    size = (residual * direction).sum(1, keepdim=True)
+    for _ in range(_SOLVER_STEPS):
+        pull = direction @ precision
+        stride = size / ((direction * pull).sum(1, keepdim=True) + 1e-12)
+        offsets.addcmul_(stride, direction)
+        residual.addcmul_(stride, pull, value=-1)
+        descent, previous = residual * scales, size
+        size = (residual * descent).sum(1, keepdim=True)
+        direction = descent.addcmul_(size / (previous + 1e-12), direction)
+    return offsets + mean

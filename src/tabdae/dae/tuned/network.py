@@ -1,0 +1,119 @@
+"""Gated residual networks, stacked so that all members of an ensemble run as one."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tabdae.dae.layout import Layout
+from tabdae.dae.runner import Weights
+from tabdae.dae.tuned.gaussian import Gaussian, Moments
+
+_BLOCKS = 2
+_MARGIN = 0.5  # how far a prediction may pass the range that was seen, in standard deviations
+
+
+class Basis(NamedTuple):
+    """What the networks take from a table besides their weights."""
+
+    mean: Tensor  # (joint,)
+    precision: Tensor  # (joint, joint)
+    edges: Tensor  # (bins + 1, continuous), quantiles from the least value to the greatest
+    withheld: Tensor  # (variables,), true for those that are never an input
+
+    @property
+    def moments(self) -> Moments:
+        return Moments(self.mean, self.precision)
+
+    def within_range(self, numbers: Tensor) -> Tensor:
+        return numbers.clamp(self.edges[0] - _MARGIN, self.edges[-1] + _MARGIN)
+
+
+class Outputs(NamedTuple):
+    centres: Tensor  # (members, rows, continuous)
+    log_spreads: Tensor  # (members, rows, continuous)
+    logits: Tensor  # (members, rows, categories of all variables)
+    embedding: Tensor  # (members, rows, width)
+
+
+class Network:
+    """A function of its weights, a basis, and scaled values that are NaN where hidden."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.gaussian = Gaussian(layout)
+
+    def __call__(self, weights: Weights, basis: Basis, values: Tensor) -> Outputs:
+        continuous, members = self.layout.schema.continuous, len(weights["input"])
+        values = self.layout.hide(values, basis.withheld)
+        guess = self.gaussian.complete(basis.moments, values)  # (rows, joint)
+        numbers = basis.within_range(guess[:, :continuous])
+        flags = self.layout.missing(values).to(values.dtype)
+        bins = _bins(values[:, :continuous], basis.edges)
+        inputs = torch.cat([numbers, guess[:, continuous:], flags, bins], 1).to(weights["input"])
+        inputs = inputs.expand(members, -1, -1)
+
+        def linear(name: str, signal: Tensor) -> Tensor:
+            return torch.baddbmm(weights[f"{name}_bias"], signal, weights[name])
+
+        stream = linear("input", inputs)  # (members, rows, width)
+        if len(self.gaussian.outside):
+            outside = self.layout.vector(values).index_select(1, self.gaussian.outside)
+            stream = stream + outside.to(stream) @ weights["outside"]
+        for block in range(_BLOCKS):
+            normed = F.layer_norm(stream, stream.shape[-1:])
+            gated = F.silu(linear(f"gate{block}", normed)) * linear(f"up{block}", normed)
+            stream = torch.baddbmm(stream, gated, weights[f"down{block}"])
+        embedding = F.layer_norm(stream, stream.shape[-1:])
+        outputs = linear("output", embedding).baddbmm(
+            inputs[..., : guess.shape[1]], weights["skip"]
+        )
+        sizes = [continuous, continuous, outputs.shape[-1] - 2 * continuous]
+        corrections, log_spreads, logits = outputs.split(sizes, -1)
+        return Outputs(numbers + corrections, log_spreads.clamp(-5, 2), logits, embedding)
+
+    def initial_weights(
+        self,
+        basis: Basis,
+        frequencies: Tensor,
+        members: int,
+        width: int,
+        generator: torch.Generator,
+    ) -> Weights:
+        """Networks that begin at the Gaussian's guess, and at the categories' `frequencies`."""
+        schema, joint, device = self.layout.schema, len(self.gaussian.joint), self.layout.device
+        inputs = joint + len(schema) + basis.edges[1:].numel()
+        outputs = 2 * schema.continuous + len(frequencies)
+        matrices = {"input": (inputs, width, 0.7), "output": (width, outputs, 0.05)}
+        for block in range(_BLOCKS):
+            matrices |= {f"{name}{block}": (width, width, 1.0) for name in ("gate", "up")}
+        weights = {
+            f"{name}_bias": torch.zeros(members, 1, columns, device=device)
+            for name, (_, columns, _) in matrices.items()
+        }
+        weights["output_bias"][..., 2 * schema.continuous :] = frequencies.log()
+        matrices |= {f"down{block}": (width, width, 0.3) for block in range(_BLOCKS)}
+        matrices["skip"] = (joint, outputs, 0.0)
+        if len(self.gaussian.outside):
+            matrices["outside"] = (len(self.gaussian.outside), width, 0.0)
+        for name, (rows, columns, gain) in matrices.items():
+            normal = torch.randn(members, rows, columns, generator=generator, device=device)
+            weights[name] = normal * (gain / rows**0.5)
+        return weights
+
+
+def quantile_edges(numbers: Tensor) -> Tensor:
+    """(rows, continuous) -> (bins + 1, continuous), with fewer bins the wider the table."""
+    bins = min(12, max(1, 200 // max(1, numbers.shape[1])))
+    ranked, counts = numbers.sort(0).values, (numbers == numbers).sum(0)  # NaN sorts last
+    levels = torch.linspace(0, 1, bins + 1, device=numbers.device)[:, None]
+    return ranked.gather(0, (levels * (counts - 1).clamp(min=0)).round().long()).nan_to_num()
+
+
+def _bins(numbers: Tensor, edges: Tensor) -> Tensor:
+    """How far each number has passed through each bin, from −½ to ½, and 0 where it is hidden."""
+    lengths = edges.diff(dim=0)
+    slopes = torch.where(lengths > 1e-6, 1 / lengths, 0)
+    passed = (numbers[:, None] - edges[:-1]).mul_(slopes).clamp_(0, 1).sub_(0.5)
+    return passed.nan_to_num_().flatten(1)

@@ -1,0 +1,29 @@
+"""How large a model to train, and for how long, from an effort and the size of a table."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+Effort = Literal["fast", "default", "best"]
+EFFORTS: tuple[Effort, ...] = get_args(Effort)
+
+
+@dataclass(frozen=True)
+class Plan:
+    members: int
+    width: int
+    batch_size: int
+    most_steps: int  # before the last pass; held-out cells may stop training sooner
+    metric_steps: int  # for the distance between rows
+
+    @classmethod
+    def choose(cls, effort: Effort, rows: int) -> "Plan":
+        if effort not in EFFORTS:
+            raise ValueError(f"effort must be one of {EFFORTS}, got {effort!r}")
+        steps = min(100 + round(3.5 * rows**0.5), 1500)
+        large = rows > 20_000
+        batch_size = min(512, 4 * rows)
+        if effort == "fast":
+            return cls(1, 64, batch_size, steps // 3, 30)
+        if effort == "default":
+            return cls(1 if large else 2, 96 if large else 64, batch_size, steps, 90)
+        return cls(3 if large else 5, 128 if large else 96, batch_size, 3 * steps, 300)

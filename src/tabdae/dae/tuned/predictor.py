@@ -1,0 +1,97 @@
+"""Beliefs in original units, which follow the networks only as far as held-out cells bear out.
+
+Networks that still gain on most variables may already have overfitted one that is mere noise.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+
+from tabdae.dae.tuned.ensemble import Belief, Ensemble, batches
+from tabdae.dae.tuned.scaling import Scaling
+
+_LEVELS = np.linspace(0, 1.2, 13)
+_DOUBT = 0.25  # the prior's standard deviation
+_FEW_ROWS = 10  # with as many, the prior is halfway between the average and the networks
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """An ensemble with all that takes it from scaled values to a `Belief` in original units."""
+
+    ensemble: Ensemble
+    scaling: Scaling
+    frequencies: np.ndarray  # (categories of all variables,)
+    trust: np.ndarray  # (targets,): 0 gives the average or the frequencies, and 1 the networks
+    widening: np.ndarray  # (continuous,), a factor on the spreads
+
+    @classmethod
+    def fit(
+        cls,
+        ensemble: Ensemble,
+        scaling: Scaling,
+        frequencies: np.ndarray,
+        held_out: tuple[np.ndarray, np.ndarray],
+        rows: int,
+    ) -> Self:
+        """`held_out` is scaled rows as shown, and their truth, which is NaN where not scored."""
+        schema = ensemble.schema
+        trusting = cls(
+            ensemble, scaling, frequencies, np.ones(schema.targets), np.ones(schema.continuous)
+        )
+        return replace(trusting, trust=trusting._deserved_trust(*held_out, rows))
+
+    def succeeded_by(self, ensemble: Ensemble, shown: np.ndarray) -> Self:
+        """With networks that were trained further, and spreads as wide as ours on `shown`.
+
+        Further training narrows spreads more than it narrows errors on new cells, and would spoil
+        a calibration that was measured before it.
+        """
+        successor, gaps = replace(self, ensemble=ensemble), np.isnan(shown[:, : len(self.widening)])
+        old, new = (np.vstack([b.spreads for b in p.beliefs(shown)]) for p in (self, successor))
+        shrinkage = (np.log(old / new) * gaps).sum(0) / gaps.sum(0).clip(min=1)
+        return replace(successor, widening=self.widening * np.exp(shrinkage))
+
+    def believe(self, scaled: np.ndarray) -> Belief:
+        """For one batch."""
+        return self._temper(*self.ensemble.predict(scaled), self.trust)
+
+    def beliefs(self, scaled: np.ndarray) -> Iterator[Belief]:
+        """In batches of a bounded size."""
+        return (self.believe(scaled[part]) for part in batches(self.ensemble.schema, len(scaled)))
+
+    def _deserved_trust(self, shown: np.ndarray, truth: np.ndarray, rows: int) -> np.ndarray:
+        """The posterior mean over a grid of levels."""
+        schema, layout = self.ensemble.schema, self.ensemble.network.layout
+        numbers = self.scaling.restore(truth[:, : schema.continuous])
+        errors = np.zeros((len(_LEVELS), schema.targets))
+        for part in batches(schema, len(shown)):
+            prediction, labels = self.ensemble.predict(shown[part]), torch.tensor(truth[part])
+            for total, level in zip(errors, _LEVELS, strict=True):
+                belief = self._temper(*prediction, np.full(schema.targets, level))
+                squares = ((belief.means - numbers[part]) / self.scaling.unit) ** 2
+                chances = layout.at_labels(torch.tensor(belief.probabilities), labels).numpy()
+                cells = np.hstack([squares, -np.log(chances + 1e-6)])
+                total += np.where(np.isnan(truth[part, : schema.targets]), 0, cells).sum(0)
+        counts = (~np.isnan(numbers)).sum(0)
+        errors[:, : schema.continuous] = counts / 2 * np.log(errors[:, : schema.continuous] + 1e-12)
+        errors += ((_LEVELS[:, None] - rows / (rows + _FEW_ROWS)) / _DOUBT) ** 2 / 2
+        weights = np.exp(errors.min(0) - errors)
+        return np.minimum(_LEVELS @ weights / weights.sum(0), 1)
+
+    def _temper(
+        self, centres: np.ndarray, spreads: np.ndarray, chances: torch.Tensor, trust: np.ndarray
+    ) -> Belief:
+        schema, average = self.ensemble.schema, self.scaling.average
+        means = average + trust[: schema.continuous] * (
+            self.scaling.mean(centres, spreads) - average
+        )
+        powers = np.repeat(trust[schema.continuous :], schema.categories).astype(np.float32)
+        logits = powers * np.log(chances.numpy() + 1e-12)
+        logits += (1 - powers) * np.log(self.frequencies)
+        layout = self.ensemble.network.layout
+        probabilities = layout.log_probabilities(torch.tensor(logits)).exp().numpy()
+        return Belief(means, spreads * self.widening, probabilities)

@@ -1,0 +1,156 @@
+"""The tuned recipe for the step runner: train until held-out cells stop gaining, then use them."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tabdae.dae.layout import Layout
+from tabdae.dae.runner import Batch, Runner
+from tabdae.dae.tuned.ensemble import Ensemble, batches, pool
+from tabdae.dae.tuned.loss import Loss
+from tabdae.dae.tuned.network import Basis, Network, quantile_edges
+from tabdae.dae.tuned.optimiser import RotatedAdam
+from tabdae.dae.tuned.plan import Plan
+from tabdae.schema import Schema
+
+RATE = 8e-3
+RIDGE = 6.0
+_WARM_UP = (1, 2, 4, 8)  # steps between the first refreshes of the optimiser
+_ROUND = 30  # steps between later refreshes, and between looks at the held-out cells
+_PATIENCE = 3
+_LAST_PASS = 0.6  # of the steps before it
+_HIDING = (0.03, 0.45)  # the range of a row's chance of hiding each cell
+_COMPILED_WORK = 1.5e6  # steps × members × width beyond which compiling for the CPU pays
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a caller may choose besides the plan."""
+
+    device: torch.device
+    withheld: np.ndarray  # (variables,)
+    q: float = 0.0
+    truncate: float = 0.0
+    progress: Callable[[float], None] = lambda share: None
+
+
+class Training:
+    """`draft` learns from part of the cells; `finish` then goes on from it with all of them."""
+
+    def __init__(
+        self, schema: Schema, scaled: np.ndarray, plan: Plan, options: Options, seed: int
+    ) -> None:
+        self._plan, self._options = plan, options
+        self._generator = torch.Generator(options.device).manual_seed(seed)
+        self._network = Network(Layout(schema, options.device))
+        self._sharpness = max(1 - options.q, 0.1)
+        self._table = self._tensor(scaled)
+        self._floor = self._table.new_tensor(-math.inf)
+        self._basis = Basis(
+            *self._network.gaussian.fit(self._table, RIDGE, self._generator),
+            quantile_edges(self._table[:, : schema.continuous]),
+            torch.tensor(options.withheld, device=options.device),
+        )
+        self._frequencies = torch.tensor(frequencies(schema, scaled)).to(self._table)
+        weights = self._network.initial_weights(
+            self._basis, self._frequencies, plan.members, plan.width, self._generator
+        )
+        self._optimiser = RotatedAdam({name: tensor.shape for name, tensor in weights.items()})
+        work = plan.most_steps * plan.members * plan.width
+        self._runner = Runner(
+            weights,
+            Loss(self._network, options.q),
+            self._optimiser,
+            (*self._basis, self._table, self._floor),
+            compiled=options.device.type == "cuda" or work >= _COMPILED_WORK,
+        )
+        self._steps = 0
+
+    def draft(self, shown: np.ndarray, truth: np.ndarray) -> Ensemble:
+        """The averaged weights that best predict `truth`, NaN where not scored, from `shown`."""
+        held_out = self._tensor(shown), self._tensor(truth)
+        average, most = self._runner.state["average"], self._plan.most_steps
+        for steps in _WARM_UP:
+            self._run(steps, RATE * self._steps / sum(_WARM_UP), RATE / sum(_WARM_UP))
+        best, best_error, best_steps = average.clone(), math.inf, self._steps
+        while self._steps < min(most, best_steps + max(_PATIENCE * _ROUND, best_steps // 3)):
+            self._run(min(_ROUND, most - self._steps), RATE, 0.0)
+            if (error := self._error(average, *held_out)) < best_error:
+                best, best_error, best_steps = average.clone(), error, self._steps
+            if self._options.truncate and self._steps > 2 * _ROUND:  # before, all would be pruned
+                self._floor.fill_(math.log(self._options.truncate))
+            self._options.progress(self._steps / most / (1 + _LAST_PASS))
+        self._runner.flat.copy_(best)
+        self._steps = best_steps
+        return self._ensemble()
+
+    def finish(self, scaled: np.ndarray) -> Ensemble:
+        """A last pass over the same rows with their held-out cells back, at a falling rate."""
+        self._table.copy_(self._tensor(scaled))
+        moments = self._network.gaussian.fit(self._table, RIDGE, self._generator)
+        for old, new in zip(self._basis.moments, moments, strict=True):
+            old.copy_(new)
+        steps = round(_LAST_PASS * self._steps)
+        for left in range(steps, 0, -_ROUND):
+            self._run(min(_ROUND, left), RATE * left / steps, -RATE / steps)
+            self._options.progress(1 - _LAST_PASS / (1 + _LAST_PASS) * left / steps)
+        return self._ensemble()
+
+    def _run(self, steps: int, rate: float, slope: float) -> None:
+        self._runner.state["rate"].fill_(rate)
+        self._runner.state["slope"].fill_(slope)
+        self._runner.run(self._batches(steps))
+        self._optimiser.refresh(self._runner.state)
+        self._steps += steps
+
+    def _batches(self, steps: int) -> Iterator[Batch]:
+        """Row numbers, and fresh masks at a rate of each row's own; all drawn on the device."""
+        shape, variables = (steps, self._plan.batch_size), len(self._network.layout.schema)
+        draws = self._table.new_empty(*shape, 1 + variables).uniform_(generator=self._generator)
+        rates = _HIDING[0] + (_HIDING[1] - _HIDING[0]) * draws[..., :1]
+        rows = torch.randint(
+            len(self._table), shape, generator=self._generator, device=draws.device
+        )
+        return zip(rows, (draws[..., 1:] < rates) | self._basis.withheld, strict=True)
+
+    def _error(self, flat: Tensor, shown: Tensor, truth: Tensor) -> float:
+        """The sum over targets of the root mean square error; of one-hot vectors, for labels."""
+        layout, weights = self._network.layout, self._runner.unflatten(flat)
+        schema = layout.schema
+        scored = ~truth[:, : schema.targets].isnan()
+        owners = torch.tensor(schema.vector_owners, device=flat.device)
+        owners = owners[owners < schema.targets]
+        squares = flat.new_zeros(len(owners))
+        for rows in batches(schema, len(shown)):
+            centres, _, chances = pool(
+                self._network, weights, self._basis, shown[rows], self._sharpness
+            )
+            misses = torch.cat([centres, chances], 1) - layout.vector(truth[rows])[:, : len(owners)]
+            squares += (misses.square() * scored[rows][:, owners]).sum(0)
+        totals = torch.zeros(schema.targets).index_add(0, owners.cpu(), squares.float().cpu())
+        return float((totals / scored.sum(0).clamp(min=1).cpu()).sqrt().sum())
+
+    def _ensemble(self) -> Ensemble:
+        if not self._runner.flat.isfinite().all():
+            raise FloatingPointError("training diverged; try another random_state")
+        weights, basis = (
+            {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
+            for tensors in (self._runner.weights, self._basis._asdict())
+        )
+        return Ensemble(self._network.layout.schema, weights, basis, self._sharpness)
+
+    def _tensor(self, scaled: np.ndarray) -> Tensor:
+        return torch.tensor(scaled, dtype=torch.float32, device=self._options.device)
+
+
+def frequencies(schema: Schema, values: np.ndarray) -> np.ndarray:
+    """The share of each category in its variable, never 0: (categories of all variables,)."""
+    shares = [np.empty(0)]
+    for codes, size in zip(values.T[schema.continuous :], schema.categories, strict=False):
+        counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=size) + 0.5
+        shares.append(counts / counts.sum())
+    return np.concatenate(shares)

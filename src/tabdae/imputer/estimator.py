@@ -1,0 +1,231 @@
+"""`Imputer`, the public estimator. Each method hands its work to a module beside this one."""
+
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+import sklearn
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from tabdae import storage
+from tabdae.dae.similar.search import Reference
+from tabdae.dae.tuned.plan import Effort
+from tabdae.imputer import fitting, intervals, predicting, sampling, summary
+from tabdae.imputer.fitted import Fitted, has_names
+from tabdae.table.frames import like, to_pandas
+from tabdae.table.kinds import ColumnKind
+
+if TYPE_CHECKING:
+    from tabdae.imputer.advising import Advisor
+
+
+class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Learns one model of a table, and predicts any of its cells from the others.
+
+    A table is a pandas or Polars frame or a 2-D array, and results are of the same kind. Where a
+    method takes a `reference`, it also consults that table's most similar rows, which it never
+    keeps.
+
+    >>> imputer = Imputer(random_state=0).fit(frame)
+    >>> filled = imputer.transform(new_rows, reference=frame)
+
+    Parameters
+    ----------
+    effort : "fast", "default" or "best"
+    random_state : seed of the fit and of `sample`; None for a fresh one
+    device : "auto", "cpu" or "cuda", for training
+    kinds : a kind for any column whose inferred one is wrong, such as `{"zip": "category"}`
+    bounds : the lowest and highest value of any column, such as `{"score": (0, 100)}`
+    columns : the columns to fill; by default all that can be
+    exclude : columns that are never used to predict the others
+    gce_q, gce_truncate : generalized cross entropy, for tables with many wrong labels
+    """
+
+    def __init__(
+        self,
+        effort: Effort = "default",
+        *,
+        random_state: int | np.random.Generator | np.random.RandomState | None = None,
+        device: str = "auto",
+        kinds: Mapping[Hashable, ColumnKind] | None = None,
+        bounds: Mapping[Hashable, tuple[Any, Any]] | None = None,
+        columns: Collection[Hashable] | None = None,
+        exclude: Collection[Hashable] | None = None,
+        gce_q: float = 0.0,
+        gce_truncate: float = 0.0,
+    ) -> None:
+        self.effort = effort
+        self.random_state = random_state
+        self.device = device
+        self.kinds = kinds
+        self.bounds = bounds
+        self.columns = columns
+        self.exclude = exclude
+        self.gce_q = gce_q
+        self.gce_truncate = gce_truncate
+
+    def fit(
+        self, X: Any, y: Any = None, *, progress: Callable[[float], None] | None = None
+    ) -> Self:
+        """Learn from a table, gaps and all. `progress` is told the share done, up to 1."""
+        return self._adopt(fitting.fit(X, self.get_params(), progress or (lambda share: None)))
+
+    def transform(self, X: Any, reference: Any = None) -> Any:
+        """A copy of `X` with its gaps filled. Present cells, index and dtypes are unchanged."""
+        filled = predicting.fill(self._fitted, self._fitted.query(X, reference))
+        if self._output_is_configured():  # scikit-learn will label the columns as at the fit
+            return filled[self._labels_in_fitted_order(filled)]
+        return _restore(X, filled)
+
+    def predict(self, X: Any, column: Hashable, reference: Any = None) -> Any:
+        """`column` predicted for every row from the others. `X` need not have it."""
+        variable, query = self._fitted.target(column), self._fitted.query(X, reference, [column])
+        return like(X, predicting.predict(self._fitted, query, variable, column))
+
+    def predict_proba(self, X: Any, column: Hashable, reference: Any = None) -> Any:
+        """As `predict`, with a column of probabilities for each category or level."""
+        variable, query = self._fitted.target(column), self._fitted.query(X, reference, [column])
+        return like(X, predicting.probabilities(self._fitted, query, variable), own_dtypes=False)
+
+    def intervals(self, X: Any, level: float = 0.9, reference: Any = None) -> tuple[Any, Any]:
+        """Lower and upper ends, over the numeric columns, that hold a missing value that often."""
+        lower, upper = intervals.intervals(self._fitted, self._fitted.query(X, reference), level)
+        return like(X, lower, own_dtypes=False), like(X, upper, own_dtypes=False)
+
+    def sample(
+        self, X: Any, n: int = 5, reference: Any = None, random_state: int | None = None
+    ) -> list[Any]:
+        """`n` completed copies of `X`, for multiple imputation; seeded as the fit, by default."""
+        if not isinstance(n, Integral) or n < 1:
+            raise ValueError(f"n must be a whole number from 1, got {n!r}")
+        fitted, query = self._fitted, self._fitted.query(X, reference)
+        seed = fitting.draw_seed(self.random_state if random_state is None else random_state)
+        draws = (
+            sampling.draw(fitted, query.values, generator, query.reference, query.own)
+            for generator in np.random.default_rng(seed).spawn(n)
+        )
+        return [_restore(X, fitted.encoder.fill(query.frame, one, fitted.filled)) for one in draws]
+
+    def embed(self, X: Any) -> Any:
+        """The learned representation of each row."""
+        return like(X, predicting.embed(self._fitted, self._fitted.query(X)), own_dtypes=False)
+
+    def audit(self, X: Any, *, progress: Callable[[float], None] | None = None) -> Any:
+        """The present cells of `X`, likeliest wrong first: row, column, value, expected, score."""
+        from tabdae.imputer.auditing import audit
+
+        ranked = audit(self._fitted, self._fitted.query(X), self.get_params(), progress)
+        return like(X, ranked, own_dtypes=False) if has_names(X) else ranked
+
+    def explain(
+        self,
+        X: Any,
+        column: Hashable,
+        *,
+        threshold: Any = None,
+        conditions: int = 1,
+        inputs: Any = None,
+    ) -> Any:
+        """For each row, the prediction of `column` and the simple rule that best accounts for it.
+
+        A number is explained as high or low, or against `threshold`. Rules are scored over the
+        table `inputs`, or else over rows drawn from the model.
+        """
+        from tabdae.imputer.explaining import explain
+
+        rules = explain(self._fitted, X, column, threshold, conditions, inputs)
+        return like(X, rules, own_dtypes=False) if has_names(X) else rules
+
+    def advisor(
+        self,
+        X: Any,
+        target: Hashable,
+        costs: Mapping[Hashable, float] | float = 0.01,
+        *,
+        progress: Callable[[float], None] | None = None,
+    ) -> "Advisor":
+        """Learn from `X` which column to measure next; costs are in the target's deviations."""
+        from tabdae.imputer.advising import Advisor
+
+        return Advisor.learn(self._fitted, X, target, costs, progress)
+
+    def lend(self, reference: Any) -> Reference | None:
+        """`reference` indexed once, to pass in its place to many calls."""
+        return self._fitted.lend(reference)
+
+    def summary(self, with_reference: bool = False) -> pd.DataFrame:
+        """Each column's kind and roles, and its error on held-out cells beside the mean or mode's.
+
+        An error is an RMSE in the column's own units, or the share of wrong categories.
+        """
+        return summary.summary(self._fitted, with_reference)
+
+    def save(self, path: str | Path) -> None:
+        """Write one file of data only: weights, summaries, labels and vocabulary, and no row."""
+        options = self.get_params() | {"random_state": self._fitted.seed}
+        storage.save(path, "imputer", _Saved(fitting.plain(options), self._fitted))
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        saved = storage.load(path, "imputer", _Saved)
+        return cls(**saved.options)._adopt(saved.fitted)
+
+    def _adopt(self, fitted: Fitted) -> Self:
+        self.fitted_ = fitted
+        self.kinds_ = {column.name: column.kind for column in fitted.encoder.columns}
+        self.n_features_in_ = len(self.kinds_)
+        if fitted.named:
+            self.feature_names_in_ = np.array(list(self.kinds_), dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        return self
+
+    @property
+    def _fitted(self) -> Fitted:
+        if not hasattr(self, "fitted_"):
+            raise NotFittedError("this Imputer is not fitted yet; call fit first")
+        return self.fitted_
+
+    def _output_is_configured(self) -> bool:
+        own = getattr(self, "_sklearn_output_config", {})
+        return own.get("transform", sklearn.get_config()["transform_output"]) != "default"
+
+    def _labels_in_fitted_order(self, frame: pd.DataFrame) -> list[Hashable]:
+        if odd := {*map(str, frame.columns)} ^ {*self.kinds_}:
+            raise ValueError(
+                f"set_output needs just the columns of the fit; these differ: {sorted(odd)}"
+            )
+        labels = self._fitted.encoder.locate(frame)
+        return [labels[name] for name in self.kinds_]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def fill(frame: Any, **options: Any) -> Any:
+    """`frame` with its gaps filled, as accurately as can be. Takes the options of `Imputer`."""
+    return Imputer(**options).set_output(transform="default").fit(frame).transform(frame, frame)
+
+
+@dataclass(frozen=True)
+class _Saved:
+    options: dict[str, Any]
+    fitted: Fitted
+
+
+def _restore(table: Any, filled: pd.DataFrame) -> Any:
+    """`filled` as the kind of table that the caller gave, under the caller's names."""
+    if isinstance(table, pd.DataFrame):
+        filled.columns = table.columns
+    elif has_names(table):
+        filled.columns = to_pandas(table[:0]).columns
+    return like(table, filled)

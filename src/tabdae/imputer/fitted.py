@@ -1,0 +1,75 @@
+"""All that a fitted imputer holds, which is also its saved form."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tabdae.dae.similar.search import Reference
+from tabdae.imputer.model import Model
+from tabdae.table.encoder import Encoder
+from tabdae.table.frames import to_pandas
+
+
+class Query(NamedTuple):
+    """A caller's rows, ready for the model."""
+
+    frame: pd.DataFrame  # under the names of the fit, if it had none of its own
+    values: np.ndarray  # (rows, slots)
+    reference: Reference | None
+    own: np.ndarray | None  # the row of the reference that each row is, and must not consult
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """Weights, column summaries, labels and vocabulary; no row, identifier or text."""
+
+    encoder: Encoder
+    model: Model
+    filled: tuple[int, ...]  # the targets whose gaps are filled
+    named: bool  # false after a fit on an array, whose columns are known by position
+    seed: int
+
+    def query(self, table: Any, reference: Any = None, absent: Collection[Hashable] = ()) -> Query:
+        """`table` may lack the `absent` columns, and those that are never inputs."""
+        frame = self.frame(table)
+        never_read = np.array(self.model.schema.names)[self.model.withheld].tolist()
+        values = self.encoder.encode(frame, [*absent, *never_read])
+        lent = self.lend(reference)
+        return Query(frame, values, lent, lent.find(self.model.scale(values)) if lent else None)
+
+    def lend(self, reference: Any) -> Reference | None:
+        if isinstance(reference, Reference):
+            if not reference.serves(self.model.predictor.ensemble):
+                raise ValueError("this reference was prepared by another imputer; call lend again")
+            return reference
+        return None if reference is None else self.model.index(self.query(reference).values)
+
+    def frame(self, table: Any) -> pd.DataFrame:
+        """`table` in pandas. Where it or the fit has no names, columns match by position."""
+        frame, names = to_pandas(table), [column.name for column in self.encoder.columns]
+        if has_names(table) and (self.named or {*map(str, frame.columns)} <= {*names}):
+            return frame
+        if frame.shape[1] != len(names):
+            raise ValueError(
+                f"X has {frame.shape[1]} features, but Imputer is expecting {len(names)} features "
+                "as input"
+            )
+        return frame.set_axis(names, axis=1)
+
+    def target(self, column: Hashable) -> int:
+        """The number of a column's variable, if it can be predicted."""
+        variable = self.encoder.index(column)
+        if variable >= self.model.schema.targets:
+            raise ValueError(f'text is never predicted, and "{column}" is text')
+        return variable
+
+    def column(self, variable: int) -> Any:
+        """The encoder's record of a variable."""
+        return self.encoder.column(self.model.schema.names[variable])
+
+
+def has_names(table: Any) -> bool:
+    return hasattr(table, "columns")

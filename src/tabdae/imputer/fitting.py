@@ -1,0 +1,89 @@
+"""From a table and an imputer's options to a fitted model."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from tabdae.dae.device import choose_device
+from tabdae.dae.tuned.plan import Plan
+from tabdae.imputer.fitted import Fitted, has_names
+from tabdae.imputer.model import Model
+from tabdae.table.encoder import Encoder
+from tabdae.table.frames import to_pandas
+
+
+def fit(table: Any, options: Mapping[str, Any], progress: Callable[[float], None]) -> Fitted:
+    """Learn `table` under an `Imputer`'s parameters, all of which are checked before training."""
+    _check(options)
+    seed = draw_seed(options["random_state"])
+    frame = to_pandas(table)
+    encoder = Encoder.fit(frame, kinds=options["kinds"], bounds=options["bounds"], seed=seed)
+    schema = encoder.schema
+    if not schema.targets:
+        found = ", ".join(f"{column.name} ({column.kind})" for column in encoder.columns[:5])
+        raise ValueError(f"the table has no column that can be predicted, only {found}; see kinds")
+    excluded = {encoder.column(label).name for label in _labels(options["exclude"])}
+    filled = list(range(schema.targets))
+    if options["columns"] is not None:
+        filled = sorted({encoder.index(label) for label in _labels(options["columns"])})
+        if texts := [schema.names[variable] for variable in filled if variable >= schema.targets]:
+            raise ValueError(f'text is never predicted, and "{texts[0]}" is text')
+    model = Model.fit(
+        schema,
+        encoder.encode(frame),
+        options["effort"],
+        seed,
+        options["device"],
+        [variable for variable, name in enumerate(schema.names) if name in excluded],
+        options["gce_q"],
+        options["gce_truncate"],
+        progress,
+    )
+    return Fitted(encoder, model, tuple(filled), has_names(table), seed)
+
+
+def draw_seed(random_state: Any) -> int:
+    """None gives a fresh seed, and leaves NumPy's global state alone."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    if not isinstance(random_state, Integral) or not 0 <= int(random_state) < 2**63:
+        raise ValueError(f"random_state must be a whole number from 0, got {random_state!r}")
+    return int(random_state)
+
+
+def plain(option: Any) -> Any:
+    """An option as JSON can hold it. Columns are known by `str(label)`, so they still match."""
+    if isinstance(option, Mapping):
+        return {str(label): plain(value) for label, value in option.items()}
+    if isinstance(option, np.generic) and option.dtype.kind in "biuf":
+        return option.item()
+    if option is None or isinstance(option, str | int | float):
+        return option
+    if isinstance(option, Iterable):
+        return [str(item) if isinstance(item, tuple) else plain(item) for item in option]
+    return str(option)
+
+
+def _check(options: Mapping[str, Any]) -> None:
+    Plan.choose(options["effort"], rows=1)
+    choose_device(str(options["device"]))
+    for name in ("kinds", "bounds"):
+        if not isinstance(options[name], Mapping | None):
+            raise ValueError(f"{name} must be a dict by column, got {options[name]!r}")
+    q, truncate = options["gce_q"], options["gce_truncate"]
+    if not (isinstance(q, Real) and 0 <= float(q) <= 1):
+        raise ValueError(f"gce_q must be between 0 and 1, got {q!r}")
+    if not (isinstance(truncate, Real) and 0 <= float(truncate) < 1):
+        raise ValueError(f"gce_truncate must be at least 0 and below 1, got {truncate!r}")
+
+
+def _labels(option: Any) -> list[Hashable]:
+    if option is None:
+        return []
+    return (
+        list(option) if isinstance(option, Iterable) and not isinstance(option, str) else [option]
+    )

@@ -1,0 +1,129 @@
+"""The tuned model over arrays of values: networks, similar rows and calibration together."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tabdae.dae.device import choose_device
+from tabdae.dae.similar.blend import Blend
+from tabdae.dae.similar.metric import learn_metric
+from tabdae.dae.similar.search import Reference
+from tabdae.dae.tuned.ensemble import Belief
+from tabdae.dae.tuned.plan import Effort, Plan
+from tabdae.dae.tuned.predictor import Predictor
+from tabdae.dae.tuned.scaling import Scaling
+from tabdae.dae.tuned.training import Options, Training, frequencies
+from tabdae.imputer.calibration import Calibration, likeliest
+from tabdae.imputer.held_out import HeldOut, hold_out
+from tabdae.schema import Schema
+
+MAX_COMPARED_VARIABLES = 200  # comparing rows costs the square of their number
+
+
+@dataclass(frozen=True)
+class Model:
+    """Takes unscaled values, (rows, slots), in which NaN is a missing or hidden cell."""
+
+    predictor: Predictor
+    counts: np.ndarray  # (targets,): how many cells of each were learned from
+    alone: Calibration
+    blend: Blend | None  # None in a table too wide to compare rows
+    with_reference: Calibration
+
+    @classmethod
+    def fit(
+        cls,
+        schema: Schema,
+        values: np.ndarray,
+        effort: Effort = "default",
+        seed: int = 0,
+        device: str = "auto",
+        withheld: Collection[int] = (),
+        q: float = 0.0,
+        truncate: float = 0.0,
+        progress: Callable[[float], None] = lambda share: None,
+    ) -> Self:
+        """`withheld` variables are predicted, but never read. `progress` gets shares up to 1."""
+        plan, generator = Plan.choose(effort, len(values)), np.random.default_rng(seed)
+        never_read = np.isin(np.arange(len(schema)), list(withheld))
+        options = Options(choose_device(device), never_read, q, truncate, progress)
+        scaling = Scaling.fit(schema, values)
+        scaled = scaling.scale(schema, values)
+        table, choosing, calibrating = hold_out(schema, scaled, generator)
+
+        training = Training(schema, table, plan, options, seed)
+        ensemble = training.draft(choosing.shown, choosing.truth)
+        held_out = choosing.shown, choosing.truth
+        draft = Predictor.fit(ensemble, scaling, frequencies(schema, values), held_out, len(values))
+
+        alone = with_reference = _calibrate(draft, None, calibrating)
+        blend = None
+        if len(schema) <= MAX_COMPARED_VARIABLES:
+            metric = learn_metric(schema, Reference(ensemble, table), plan.metric_steps, seed)
+            others = Reference(ensemble, choosing.table)
+            blend = Blend.fit(draft, metric, others, *held_out)
+            with_reference = _calibrate(draft, blend, calibrating)
+
+        final = draft.succeeded_by(training.finish(scaled), calibrating.shown)
+        progress(1.0)
+        counts = (~np.isnan(values[:, : schema.targets])).sum(0)
+        return cls(final, counts, alone, blend, with_reference)
+
+    @property
+    def schema(self) -> Schema:
+        return self.predictor.ensemble.schema
+
+    @property
+    def withheld(self) -> np.ndarray:
+        """Which variables are never inputs: (variables,)."""
+        return self.predictor.ensemble.basis["withheld"]
+
+    def scale(self, values: np.ndarray) -> np.ndarray:
+        return self.predictor.scaling.scale(self.schema, values)
+
+    def index(self, values: np.ndarray) -> Reference | None:
+        """`values` made ready to lend to the other methods; None if they could be of no use."""
+        usable = self.blend and len(values)
+        return Reference(self.predictor.ensemble, self.scale(values)) if usable else None
+
+    def calibration(self, reference: Reference | None) -> Calibration:
+        return self.alone if reference is None else self.with_reference
+
+    def beliefs(
+        self, values: np.ndarray, reference: Reference | None = None, own: np.ndarray | None = None
+    ) -> Iterator[Belief]:
+        """In batches of a bounded size. A row never consults its `own` row of the reference."""
+        scaled = self.scale(values)
+        if reference is None or self.blend is None:
+            return self.predictor.beliefs(scaled)
+        own = reference.find(scaled) if own is None else own
+        return self.blend.beliefs(self.predictor, reference, scaled, own)
+
+    def predict(
+        self, values: np.ndarray, reference: Reference | None = None, own: np.ndarray | None = None
+    ) -> Belief:
+        """All of `beliefs` at once, which takes memory for rows × categories."""
+        return Belief(*map(np.vstack, zip(*self.beliefs(values, reference, own), strict=True)))
+
+    def fill(
+        self, values: np.ndarray, reference: Reference | None = None, own: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The targets, with a mean or the likeliest code in each gap: (rows, targets)."""
+        filled = values[:, : self.schema.targets].copy()
+        gaps = np.isnan(filled)
+        rows = np.flatnonzero(gaps.any(1))
+        if len(rows):
+            beliefs = self.beliefs(values[rows], reference, None if own is None else own[rows])
+            fills = np.vstack([likeliest(self.schema, belief) for belief in beliefs])
+            filled[gaps] = fills[gaps[rows]]
+        return filled
+
+
+def _calibrate(draft: Predictor, blend: Blend | None, cells: HeldOut) -> Calibration:
+    beliefs = draft.beliefs(cells.shown)
+    if blend:
+        others = Reference(draft.ensemble, cells.table)
+        beliefs = blend.beliefs(draft, others, cells.shown, others.find(cells.shown))
+    return Calibration.fit(draft, beliefs, cells.truth)

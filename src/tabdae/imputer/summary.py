@@ -1,0 +1,20 @@
+"""What an imputer makes of each column."""
+
+import pandas as pd
+
+from tabdae.imputer.fitted import Fitted
+
+
+def summary(fitted: Fitted, with_reference: bool) -> pd.DataFrame:
+    model, rows = fitted.model, {}
+    calibration = model.with_reference if with_reference else model.alone
+    for column in fitted.encoder.columns:
+        row = {"kind": column.kind, "input": False, "filled": False}
+        if column.variable:
+            variable = fitted.encoder.index(column.name)
+            row |= {"input": not model.withheld[variable], "filled": variable in fitted.filled}
+            if variable < model.schema.targets:
+                row["error"] = calibration.errors[variable]
+                row["naive_error"] = calibration.naive_errors[variable]
+        rows[column.name] = row
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("column")
