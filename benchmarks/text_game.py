@@ -13,9 +13,10 @@ import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from tabdae.methods.drrn import DRRN, Settings, Story, Tower, play
-from tabdae.methods.drrn_games import Solo, features
-from tabdae.methods.drrn_learning import Learner
+from tabdae.methods.drrn import DRRN, Settings, Story, play
+from tabdae.methods.drrn.agent import Tower
+from tabdae.methods.drrn.games import Solo, features
+from tabdae.methods.drrn.learning import Learner
 
 CHECKPOINTS = (1, 10, 25, 50, 100, 200, 400, 700, 1000, 1500, 2000)  # in updates
 EPISODES = 20  # at each checkpoint, since the order of the actions sways the DQN

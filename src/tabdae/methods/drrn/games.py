@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, FiniteFloat, NonNegativeInt
 from torch import Tensor
 
-from tabdae.methods.drrn_episodes import Situation
+from tabdae.methods.drrn.episodes import Situation
 
 Item = str | ArrayLike  # a state or an action
 

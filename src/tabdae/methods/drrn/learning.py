@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tabdae.methods.drrn_episodes import Environment, Replay, unpack
+from tabdae.methods.drrn.episodes import Environment, Replay, unpack
 
 _SCALE_REWARDS = 256  # the first so many rewards other than zero fix the unit of value
 

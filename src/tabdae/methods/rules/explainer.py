@@ -1,8 +1,4 @@
-"""The Model Explanation System (Turner, 2016): a simple rule for any black box's decision.
-
-The rule for a row is the condition E, among those true of the row, with the greatest score
-P(E | the same decision) − P(E | any other decision). Both shares are estimated once, from samples.
-"""
+"""Ask a black box about samples, and look up each row's rule."""
 
 import math
 from collections import Counter
@@ -13,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tabdae.methods.rules_columns import Column
-from tabdae.methods.rules_search import RuleBook
-from tabdae.methods.rules_wording import check_names
+from tabdae.methods.rules.columns import Column
+from tabdae.methods.rules.search import RuleBook
+from tabdae.methods.rules.wording import check_names
 
 Inputs = pd.DataFrame | ArrayLike
 

@@ -1,8 +1,4 @@
-"""The deep reinforcement relevance network (He et al., 2016).
-
-The value of an action is the inner product of its embedding with the state's, so the actions on
-offer may differ at every step, in number and in kind.
-"""
+"""The two networks, and the agent that fits, uses and saves them."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -17,11 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from tabdae import storage
-from tabdae.methods.drrn_episodes import Environment, Situation
-from tabdae.methods.drrn_games import Game, Item, Solo, Story, features, play
-from tabdae.methods.drrn_learning import Learner, Settings
-
-__all__ = ["DRRN", "Environment", "Game", "Policy", "Settings", "Situation", "Story", "play"]
+from tabdae.methods.drrn.episodes import Environment
+from tabdae.methods.drrn.games import Game, Item, Solo, Story, features
+from tabdae.methods.drrn.learning import Learner, Settings
 
 
 class Tower(nn.Module):

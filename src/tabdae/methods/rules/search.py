@@ -7,9 +7,9 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from tabdae.methods import rules_wording as wording
-from tabdae.methods.rules_columns import Column
-from tabdae.methods.rules_conditions import Conditions, Floats, Indices, pick
+from tabdae.methods.rules import wording
+from tabdae.methods.rules.columns import Column
+from tabdae.methods.rules.conditions import Conditions, Floats, Indices, pick
 
 PAIRED_COLUMNS = 16  # pairs grow as the square, so only the best columns are joined
 # A rule's *merit* is its score less a price for its length. Prices are in units of ε.

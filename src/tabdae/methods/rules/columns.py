@@ -5,8 +5,8 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from tabdae.methods import rules_wording as wording
-from tabdae.methods.rules_conditions import Conditions, Floats, Memberships, Thresholds
+from tabdae.methods.rules import wording
+from tabdae.methods.rules.conditions import Conditions, Floats, Memberships, Thresholds
 
 _SECOND = pd.Timedelta(1, "s")
 

@@ -1,0 +1,9 @@
+"""The Model Explanation System (Turner, 2016): a simple rule for any black box's decision.
+
+The rule for a row is the condition E, among those true of the row, with the greatest score
+P(E | the same decision) − P(E | any other decision). Both shares are estimated once, from samples.
+"""
+
+from tabdae.methods.rules.explainer import RuleExplainer, reasons, sample_size
+
+__all__ = ["RuleExplainer", "reasons", "sample_size"]
