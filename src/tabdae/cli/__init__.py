@@ -1,0 +1,74 @@
+"""The `tabdae` command: a module for each subcommand, which imports what it needs as it runs."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from tabdae import __version__
+from tabdae.cli.fit import fit
+from tabdae.cli.groups import flattened
+from tabdae.cli.terminal import complain
+
+COMMANDS = (fit,)
+_INTERRUPTED = 130
+
+app = typer.Typer(
+    name="tabdae",
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in COMMANDS:
+    app.command()(flattened(command))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tabdae {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Predict the unknown cells of a table: CSV, TSV, Parquet or Excel.
+
+    \b
+      tabdae fill survey.csv -o filled.csv
+      tabdae evaluate survey.csv --report survey.html
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit status. A user's mistake is a line or two, no traceback."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # Asked to stop, unwind as for Ctrl-C, so that no half-written draft stays behind.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        status = app(arguments or ["--help"], "tabdae", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        complain(f"{error.format_message()}\nSee --help for the commands and their options.")
+        return error.exit_code
+    except (MemoryError, OSError, ValueError) as error:
+        complain(_cause(error))
+        return 1
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    if status == _INTERRUPTED:
+        complain("interrupted; no file is left half written")
+    return status
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory; try fewer rows or columns"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

@@ -1,0 +1,100 @@
+"""The arguments and options that commands share. A command takes a group as one parameter."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+TablePath = Annotated[
+    str,
+    typer.Argument(metavar="TABLE", help="A CSV, TSV, Parquet or Excel file; - is standard input."),
+]
+Output = Annotated[
+    str,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="OUT",
+        help="The file to write, in the format of its suffix; - is standard output.",
+    ),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite-input", help="Allow the output to be the table itself.")
+]
+ModelPath = Annotated[
+    Path | None,
+    typer.Option("--model", metavar="FILE", help="Use a saved model, and do not learn from TABLE."),
+]
+
+
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read the table. Whatever is left out is decided from the file."""
+
+    kind: Annotated[
+        list[str] | None,
+        _option(
+            "COLUMN=KIND",
+            "A column's kind: number, count, category, ordinal, boolean, date, text or "
+            "identifier. Repeatable.",
+        ),
+    ] = None
+    missing: Annotated[
+        list[str] | None, _option("TEXT", "Another marker of a gap, such as -999. Repeatable.")
+    ] = None
+    not_missing: Annotated[
+        list[str] | None, _option("TEXT", "A marker to keep as a value, such as NA. Repeatable.")
+    ] = None
+    sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None
+    encoding: Annotated[str | None, _option("NAME", "The encoding, such as cp1251.")] = None
+    separator: Annotated[str | None, _option("MARK", "What parts the cells, or tab.")] = None
+    decimal: Annotated[str | None, _option("MARK", "The decimal mark: . or ,")] = None
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
+    ] = None
+    header: Annotated[
+        bool | None, typer.Option("--header/--no-header", help="Whether a row names the columns.")
+    ] = None
+    skip: Annotated[int | None, _option("N", "The number of lines above the header.")] = None
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return pairs(self.kind, "--kind", "COLUMN=KIND, such as zip=category")
+
+
+@dataclass(frozen=True)
+class Modelling:
+    """How to learn a model of the table."""
+
+    effort: Annotated[
+        Literal["fast", "default", "best"] | None,
+        typer.Option(help="How long to train.", show_default="default"),
+    ] = None
+    seed: Annotated[
+        int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")
+    ] = 0
+    exclude: Annotated[
+        list[str] | None, _option("COLUMN", "Never predict others from this column. Repeatable.")
+    ] = None
+    bounds: Annotated[
+        list[str] | None,
+        _option("COLUMN=LOW..HIGH", "The range of a column; an end may be left out. Repeatable."),
+    ] = None
+    device: Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where to train.")] = "auto"
+
+
+def pairs(given: Iterable[str] | None, option: str, form: str) -> dict[str, str]:
+    """Each `NAME=VALUE` of a repeated option. The name may itself hold an equals sign."""
+    found = {}
+    for text in given or ():
+        name, _, value = text.rpartition("=")
+        if not name or not value:
+            raise ValueError(f"{option} takes {form}, got {text!r}")
+        found[name] = value
+    return found

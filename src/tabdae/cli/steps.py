@@ -1,0 +1,74 @@
+"""The steps that commands share: read the table, and come by a model of it.
+
+This module loads pandas, so a command imports it inside its function.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tabdae.cli.options import Modelling, Reading, pairs
+from tabdae.cli.terminal import progress
+from tabdae.table.files import ReadOptions, Table, read_table
+
+if TYPE_CHECKING:
+    from tabdae.imputer.estimator import Imputer
+
+
+def prepare(
+    path: str, reading: Reading, modelling: Modelling, model: Path | None = None
+) -> tuple[Table, "Imputer"]:
+    """The table, and the saved `model` or else an imputer that has yet to `learn`."""
+    if model is None:
+        table = read(path, reading)  # first, so that a bad file is refused before torch loads
+        return table, _new_imputer(reading, modelling)
+    for name in ("effort", "exclude", "bounds"):
+        if getattr(modelling, name):
+            raise ValueError(f"--{name} is settled by a saved model; pass it to tabdae fit")
+    from tabdae.imputer.estimator import Imputer
+
+    imputer = Imputer.load(model).set_params(random_state=modelling.seed)
+    return read(path, reading, imputer), imputer
+
+
+def read(path: str, reading: Reading, saved: "Imputer | None" = None) -> Table:
+    """The table at `path`, with its columns read as a `saved` model knows them."""
+    options = ReadOptions(
+        encoding=reading.encoding,
+        separator=reading.separator,
+        header=reading.header,
+        skip=reading.skip,
+        sheet=reading.sheet,
+        decimal=reading.decimal,
+        day_first=reading.day_first,
+        missing=reading.missing or (),
+        not_missing=reading.not_missing or (),
+        kinds=reading.kinds,
+    )
+    return read_table(path, options)
+
+
+def learn(imputer: "Imputer", table: Table) -> None:
+    """Fit `imputer` to the table, unless it is a saved model."""
+    if not hasattr(imputer, "fitted_"):
+        with progress("Learning") as advance:
+            imputer.fit(table.frame, progress=advance)
+
+
+def _new_imputer(reading: Reading, modelling: Modelling) -> "Imputer":
+    ranges = pairs(modelling.bounds, "--bounds", "COLUMN=LOW..HIGH, such as score=0..100")
+    options: dict[str, Any] = {
+        "kinds": reading.kinds,
+        "bounds": {name: _ends(text) for name, text in ranges.items()},
+        "exclude": modelling.exclude,
+        "device": modelling.device,
+    }
+    from tabdae.imputer.estimator import Imputer
+
+    return Imputer(modelling.effort or "default", random_state=modelling.seed, **options)
+
+
+def _ends(text: str) -> tuple[str | None, str | None]:
+    low, dots, high = text.partition("..")
+    if not dots:
+        raise ValueError(f"--bounds takes LOW..HIGH, such as 0..100 or 0.., got {text!r}")
+    return low or None, high or None

@@ -1,0 +1,83 @@
+"""What a command prints. A table's own text is never taken for markup or control codes."""
+
+import math
+import sys
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_UNWRAPPED = 10_000  # columns, where the output is not a terminal
+
+
+def plain(value: object, most: int | None = None) -> str:
+    """`value` on one line, with no control character, and cut to `most` characters."""
+    text = "".join(
+        char if char.isprintable() or unicodedata.name(char, "").startswith("ZERO WIDTH") else " "
+        for char in str(value)
+    )
+    return text if most is None or len(text) <= most else f"{text[: most - 3]}..."
+
+
+def figure(number: float) -> str:
+    """Three significant digits, or all those before the point; nothing for NaN."""
+    if math.isnan(number):
+        return ""
+    return f"{number:,.0f}" if 100 <= abs(number) < 1e12 else f"{number:.3g}"
+
+
+def say(text: str, *, result: bool = False) -> None:
+    """Print to standard error, or a `result` to standard output."""
+    _console(result).print("\n".join(map(plain, text.split("\n"))), soft_wrap=True)
+
+
+def complain(message: str) -> None:
+    say(f"tabdae: {message}")
+
+
+def show_grid(
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    right: Collection[str] = (),
+    result: bool = False,
+) -> None:
+    """Print aligned columns, those named in `right` flush right, to where `say` would."""
+    from rich.table import Table
+
+    grid = Table(box=None, pad_edge=False, header_style="bold")
+    for title in header:
+        grid.add_column(
+            plain(title), justify="right" if title in right else "left", overflow="fold"
+        )
+    for row in rows:
+        grid.add_row(*map(plain, row))
+    console = _console(result)
+    with console.capture() as captured:
+        console.print(grid)
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n", file=console.file)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float], None]]:
+    """A bar, shown only on a terminal. Yields the function that takes the share done, up to 1."""
+    from rich.progress import Progress
+
+    console = _console(result=False)
+    bar = Progress(
+        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    )
+    with bar:
+        task = bar.add_task(label, total=1)
+        yield lambda share: bar.update(task, completed=share)
+
+
+def _console(result: bool) -> "Console":
+    from rich.console import Console
+
+    stream = sys.stdout if result else sys.stderr
+    width = None if stream.isatty() else _UNWRAPPED
+    return Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
