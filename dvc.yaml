@@ -113,6 +113,35 @@ stages:
     outs:
     - models/thesis.tabdae
     - plots/curves.csv: {cache: false}
+  train_tuned:
+    cmd: python -m stages.train_tuned
+    deps:
+    - data/train.tabdae
+    - stages/train_tuned.py
+    - src/tabdae/atomic.py
+    - src/tabdae/dae/capturing.py
+    - src/tabdae/dae/compiling.py
+    - src/tabdae/dae/corruption.py
+    - src/tabdae/dae/device.py
+    - src/tabdae/dae/layout.py
+    - src/tabdae/dae/optimisers.py
+    - src/tabdae/dae/runner.py
+    - src/tabdae/dae/similar
+    - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/dae/tuned
+    - src/tabdae/imputer/calibration.py
+    - src/tabdae/imputer/held_out.py
+    - src/tabdae/imputer/model.py
+    - src/tabdae/methods/gce.py
+    - src/tabdae/pipeline/params.py
+    - src/tabdae/pipeline/progress.py
+    - src/tabdae/pipeline/stage.py
+    - src/tabdae/schema.py
+    - src/tabdae/storage.py
+    params:
+    - train_tuned
+    outs:
+    - models/tuned.tabdae
   evaluate:
     cmd: python -m stages.evaluate
     deps:
@@ -120,17 +149,29 @@ stages:
     - data/validation.tabdae
     - data/test.tabdae
     - models/thesis.tabdae
+    - models/tuned.tabdae
     - stages/evaluate.py
     - src/tabdae/atomic.py
     - src/tabdae/dae/baselines.py
+    - src/tabdae/dae/capturing.py
+    - src/tabdae/dae/compiling.py
     - src/tabdae/dae/corruption.py
     - src/tabdae/dae/device.py
     - src/tabdae/dae/evaluation.py
     - src/tabdae/dae/layout.py
     - src/tabdae/dae/metrics.py
+    - src/tabdae/dae/optimisers.py
+    - src/tabdae/dae/runner.py
+    - src/tabdae/dae/similar
+    - src/tabdae/dae/thesis/calibration.py
     - src/tabdae/dae/thesis/model.py
     - src/tabdae/dae/thesis/network.py
     - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/dae/tuned
+    - src/tabdae/imputer/calibration.py
+    - src/tabdae/imputer/held_out.py
+    - src/tabdae/imputer/model.py
+    - src/tabdae/methods/gce.py
     - src/tabdae/pipeline/outputs.py
     - src/tabdae/pipeline/params.py
     - src/tabdae/pipeline/stage.py
@@ -141,6 +182,7 @@ stages:
     - metrics/variables.csv: {cache: false}
     metrics:
     - metrics/thesis.json: {cache: false}
+    - metrics/tuned.json: {cache: false}
     - metrics/linear.json: {cache: false}
     - metrics/mean.json: {cache: false}
   plot:
@@ -161,7 +203,10 @@ stages:
     - src/tabdae/methods/plsi_words.py
     - src/tabdae/pipeline/params.py
     - src/tabdae/pipeline/stage.py
-    - src/tabdae/report
+    - src/tabdae/report/curves.py
+    - src/tabdae/report/panels.py
+    - src/tabdae/report/style.py
+    - src/tabdae/report/variables.py
     - src/tabdae/schema.py
     - src/tabdae/storage.py
     - src/tabdae/table/cells.py

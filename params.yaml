@@ -53,6 +53,21 @@ train:
   bias_variance:
   seed: 0
   compile: auto
+train_tuned:
+  effort: default
+  device: auto
+  seed: 0
 gate:
   default: 0.005
-  models: {}
+  models:
+    thesis:
+      full:
+        rmse: 0.13
+        ce: 0.021
+      partial:
+        rmse: 0.045
+        ce: 0.022
+    tuned:
+      partial:
+        rmse: 0.014
+        ce: 0.017

@@ -25,7 +25,7 @@ HIDDEN = {
     2: {"corrupt.max_hidden": 2, "train.epochs": 20},
     4: {"corrupt.max_hidden": 4, "train.epochs": 4},
 }
-LARGER = {"train.widths": "[256,128,256]", "train.lr": 0.001}  # enough to memorise observations
+LARGER = {"train.widths": "[256,128,256]", "train.lr": 0.001}  # a network that overfits
 GRADIENTS = ["median norm", "largest norm", "clipped", "partial rmse", "partial ce"]
 ERRORS = ["full rmse", "partial rmse", "partial ce"]
 STUDIES: dict[str, tuple[list[str], dict[str, Changes]]] = {

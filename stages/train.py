@@ -9,7 +9,7 @@ from tabdae.dae.thesis.initialisation import depth_warning
 from tabdae.dae.thesis.training import train
 from tabdae.pipeline.outputs import CURVES, write_csv
 from tabdae.pipeline.params import Params
-from tabdae.pipeline.progress import epoch_bar
+from tabdae.pipeline.progress import progress_bar
 from tabdae.pipeline.stage import run, say
 
 
@@ -20,8 +20,8 @@ def main(params: Params) -> None:
     if warning := depth_warning(params.train):
         say(f"warning: {warning}")
     say(f"training on {choose_device(params.train.device)}")
-    with epoch_bar(params.train.epochs) as advance:
-        model, history = train(training, validation, params.train, advance)
+    with progress_bar("thesis") as progress:
+        model, history = train(training, validation, params.train, progress)
     storage.save("models/thesis.tabdae", "thesis model", model)
     write_csv("plots/curves.csv", CURVES, history)
 

@@ -10,6 +10,7 @@ from tabdae import storage
 from tabdae.dae.corruption import corrupt
 from tabdae.dae.layout import Layout
 from tabdae.dae.metrics import deviations, measure, summarise
+from tabdae.dae.thesis.calibration import calibrate, fit_calibration
 from tabdae.dae.thesis.initialisation import depth_warning, variances
 from tabdae.dae.thesis.loss import Loss, Resident
 from tabdae.dae.thesis.model import ThesisModel
@@ -173,7 +174,7 @@ def test_training_learns_and_its_last_record_is_the_saved_model_s(tmp_path):
 def test_the_seed_alone_decides_the_weights_and_validation_decides_nothing():
     def weights(validation, seed):
         model, _ = train(rows(), validation, settings(seed=seed, dropout=0.1, gce={"q": 0.5}))
-        return np.concatenate([*map(np.ravel, model.weights.values()), model.sharpness])
+        return np.concatenate([*map(np.ravel, model.weights.values()), *model.calibration])
 
     state = torch.get_rng_state()
     other = rows(seed=2)
@@ -206,7 +207,17 @@ def test_probabilities_stay_calibrated_under_generalized_cross_entropy(gce):
     x, _, label = validation.values.T
     assert bits == pytest.approx(-np.log2(abs(1 - label - chance(x))).mean(), abs=0.04)
     assert history[-1]["validation_partial_ce"] == pytest.approx(bits, rel=1e-4)
-    assert measure(replace(model, sharpness=None).predict, validation)["partial"][2] > bits + 0.1
+    assert measure(replace(model, calibration=None).predict, validation)["partial"][2] > bits + 0.1
+
+
+def test_calibration_gives_a_label_that_the_network_lost_its_share_again():
+    schema = Schema((Variable("label", "categorical", 3),))
+    labels = torch.tensor([0.0] * 500 + [1.0] * 300 + [2.0] * 200)[:, None]
+    logits = torch.tensor([9.0, 1.0, -20.0]).expand(1000, 3)
+    calibration = fit_calibration(schema, logits, labels, torch.ones(1000, 1, dtype=torch.bool))
+    hidden, visible = calibrate(schema, logits[:2], torch.tensor([[NAN], [0]]), calibration)
+    assert hidden.softmax(0).tolist() == pytest.approx([0.5, 0.3, 0.2], abs=0.005)
+    assert torch.equal(visible, logits[0])
 
 
 def test_pruning_drops_the_hidden_labels_that_are_unlikely():

@@ -49,7 +49,11 @@ def survey(rows=80):
 
 def run_stages(table, until="plot", name="own.csv", **sections):
     table.to_parquet(name) if name.endswith("parquet") else table.to_csv(name, index=False)
-    defaults = {"download": {"path": name}, "train": {"epochs": 2, "device": "cpu"}}
+    defaults = {
+        "download": {"path": name},
+        "train": {"epochs": 2},
+        "train_tuned": {"effort": "fast"},
+    }
     params = parse(yaml.safe_dump(defaults | sections), Params)
     for stage in STAGES:
         import_module(f"stages.{stage}").main(params)

@@ -43,14 +43,16 @@ class ThesisModel:
     scaling: MinMax
     activation: Activation
     weights: dict[str, np.ndarray]
-    sharpness: np.ndarray | None  # (categorical,), after generalized cross entropy
+    calibration: (
+        np.ndarray | None
+    )  # (2, categories of all variables), after generalized cross entropy
 
     def predict(self, values: NDArray, device: str = "cpu") -> Prediction:
         """Every target of rows whose hidden cells are NaN, both in the table's own units."""
         where = choose_device(device)
         weights = {name: torch.tensor(array, device=where) for name, array in self.weights.items()}
-        sharpness = None if self.sharpness is None else torch.tensor(self.sharpness, device=where)
+        mend = None if self.calibration is None else torch.tensor(self.calibration, device=where)
         network = Network(Layout(self.schema, where), self.activation)
         scaled = torch.from_numpy(self.scaling.scale(values)).to(where)
-        prediction = network.predict(weights, scaled, sharpness)
+        prediction = network.predict(weights, scaled, mend)
         return Prediction(self.scaling.unscale(prediction.means), prediction.probabilities)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from tabdae.dae.layout import Layout
 from tabdae.dae.metrics import Prediction
+from tabdae.dae.thesis.calibration import calibrate
 from tabdae.dae.thesis.settings import Activation
 from tabdae.schema import Schema
 
@@ -58,17 +59,11 @@ class Network:
 
     @torch.inference_mode()
     def predict(
-        self, weights: dict[str, Tensor], values: Tensor, sharpness: Tensor | None = None
+        self, weights: dict[str, Tensor], values: Tensor, calibration: Tensor | None = None
     ) -> Prediction:
-        """Scaled means, and probabilities.
-
-        `sharpness`, (categorical,), multiplies a variable's logits where it is not visible.
-        """
+        """Scaled means, and probabilities."""
         means, logits = self(weights, values)
-        if sharpness is not None:
-            schema = self.layout.schema
-            unseen = values[:, schema.continuous : schema.targets].isnan()
-            sizes = torch.tensor(schema.categories, device=values.device)
-            logits = logits * sharpness.where(unseen, 1.0).repeat_interleave(sizes, 1)
+        if calibration is not None:
+            logits = calibrate(self.layout.schema, logits, values, calibration)
         probabilities = self.layout.log_probabilities(logits).exp()
         return Prediction(means.cpu().numpy(), probabilities.cpu().numpy())

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from tabdae.dae.corruption import CorruptedRows
 from tabdae.dae.metrics import Answers, Errors, pool
+from tabdae.dae.thesis.calibration import fit_calibration
 from tabdae.dae.thesis.model import MinMax
 from tabdae.dae.thesis.network import Network
 
@@ -27,29 +27,12 @@ class Tracker:
             self._inputs.append(torch.from_numpy(shown).to(network.layout.device))
             self._answers.append(Answers(rows.schema, values, hidden))
 
-    def errors(self, weights: dict[str, Tensor], sharpness: Tensor | None) -> Errors:
+    def errors(self, weights: dict[str, Tensor], calibration: Tensor | None) -> Errors:
         """In scaled units."""
-        predictions = (self._network.predict(weights, shown, sharpness) for shown in self._inputs)
+        predictions = (self._network.predict(weights, shown, calibration) for shown in self._inputs)
         return pool(self._rows.schema, zip(self._answers, predictions, strict=True))
 
-    def fit_sharpness(self, weights: dict[str, Tensor]) -> Tensor:
-        """The factor on each variable's logits that best calibrates its hidden cells.
-
-        Theory gives 1 − q for a network at the minimum of generalized cross entropy. A fitted
-        factor also holds short of that minimum, after pruning, and at q = 1.
-        """
-        schema = self._rows.schema
+    def fit_calibration(self, weights: dict[str, Tensor]) -> Tensor:
         values, hidden = map(torch.from_numpy, self._rows.expand())
-        logits = torch.cat([self._network(weights, shown)[1] for shown in self._inputs]).cpu()
-        factors = []
-        for slot, scores in enumerate(logits.split(schema.categories, 1), schema.continuous):
-            cells = hidden[:, slot] & ~values[:, slot].isnan()
-            factors.append(_best_factor(scores[cells], values[cells, slot].long()))
-        return torch.tensor(factors, device=self._network.layout.device)
-
-
-def _best_factor(logits: Tensor, labels: Tensor) -> float:
-    if not len(labels):
-        return 1.0
-    factors = torch.logspace(-2, 1, 61).tolist()
-    return min(factors, key=lambda factor: F.cross_entropy(factor * logits, labels).item())
+        logits = torch.cat([self._network(weights, shown)[1] for shown in self._inputs])
+        return fit_calibration(self._rows.schema, logits.cpu(), values, hidden).to(logits.device)

@@ -76,7 +76,7 @@ def train(
     training: CorruptedRows,
     validation: CorruptedRows,
     settings: Settings,
-    on_epoch: Callable[[Epoch], None] = lambda epoch: None,
+    progress: Callable[[float], None] = lambda share: None,
 ) -> tuple[ThesisModel, list[Epoch]]:
     """The model after the last epoch, and each epoch's record. `validation` is only measured.
 
@@ -95,11 +95,11 @@ def train(
             recipe.prune()
         steps = recipe.runner.run(recipe.batches()).cpu().numpy()
         weights = recipe.runner.weights
-        sharpness = trackers["train"].fit_sharpness(weights) if calibrates else None
+        calibration = trackers["train"].fit_calibration(weights) if calibrates else None
         try:
             epoch = {"epoch": number, **_step_statistics(steps, settings.clip or math.inf)}
             for split, tracker in trackers.items():
-                for scope, errors in tracker.errors(weights, sharpness).items():
+                for scope, errors in tracker.errors(weights, calibration).items():
                     summary = summarise(training.schema, errors, scaled_deviations)
                     epoch |= {f"{split}_{scope}_{key}": value for key, value in summary.items()}
         except FloatingPointError:
@@ -108,10 +108,10 @@ def train(
                 f"or train.clip ({settings.clip or 'null'})"
             ) from None
         history.append(epoch)
-        on_epoch(epoch)
+        progress(number / settings.epochs)
     arrays = {name: tensor.cpu().numpy() for name, tensor in weights.items()}
-    factors = None if sharpness is None else sharpness.cpu().numpy()
-    model = ThesisModel(training.schema, recipe.scaling, settings.activation, arrays, factors)
+    mend = None if calibration is None else calibration.cpu().numpy()
+    model = ThesisModel(training.schema, recipe.scaling, settings.activation, arrays, mend)
     return model, history
 
 
