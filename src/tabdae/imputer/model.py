@@ -1,7 +1,7 @@
 """The tuned model over arrays of values: networks, similar rows and calibration together."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -58,15 +58,14 @@ class Model:
         held_out = choosing.shown, choosing.truth
         draft = Predictor.fit(ensemble, scaling, frequencies(schema, values), held_out, len(values))
 
-        alone = with_reference = _calibrate(draft, None, calibrating)
         blend = None
         if len(schema) <= MAX_COMPARED_VARIABLES:
             metric = learn_metric(schema, Reference(ensemble, table), plan.metric_steps, seed)
-            others = Reference(ensemble, choosing.table)
-            blend = Blend.fit(draft, metric, others, *held_out)
-            with_reference = _calibrate(draft, blend, calibrating)
+            blend = Blend.fit(draft, metric, Reference(ensemble, choosing.table), *held_out)
 
-        final = draft.succeeded_by(training.finish(scaled), calibrating.shown)
+        final = replace(draft, ensemble=training.finish(calibrating.table))
+        alone = _calibrate(final, None, calibrating)
+        with_reference = _calibrate(final, blend, calibrating) if blend else alone
         progress(1.0)
         counts = (~np.isnan(values[:, : schema.targets])).sum(0)
         return cls(final, counts, alone, blend, with_reference)
@@ -121,9 +120,9 @@ class Model:
         return filled
 
 
-def _calibrate(draft: Predictor, blend: Blend | None, cells: HeldOut) -> Calibration:
-    beliefs = draft.beliefs(cells.shown)
+def _calibrate(predictor: Predictor, blend: Blend | None, cells: HeldOut) -> Calibration:
+    beliefs = predictor.beliefs(cells.shown)
     if blend:
-        others = Reference(draft.ensemble, cells.table)
-        beliefs = blend.beliefs(draft, others, cells.shown, others.find(cells.shown))
-    return Calibration.fit(draft, beliefs, cells.truth)
+        others = Reference(predictor.ensemble, cells.table)
+        beliefs = blend.beliefs(predictor, others, cells.shown, others.find(cells.shown))
+    return Calibration.fit(predictor, beliefs, cells.truth)

@@ -21,7 +21,7 @@ class Plan:
             raise ValueError(f"effort must be one of {EFFORTS}, got {effort!r}")
         steps = min(100 + round(3.5 * rows**0.5), 1500)
         large = rows > 20_000
-        batch_size = min(512, 4 * rows)
+        batch_size = min(512, max(32, rows * 3 // 4))
         if effort == "fast":
             return cls(1, 64, batch_size, steps // 3, 30)
         if effort == "default":

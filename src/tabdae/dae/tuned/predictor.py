@@ -26,7 +26,6 @@ class Predictor:
     scaling: Scaling
     frequencies: np.ndarray  # (categories of all variables,)
     trust: np.ndarray  # (targets,): 0 gives the average or the frequencies, and 1 the networks
-    widening: np.ndarray  # (continuous,), a factor on the spreads
 
     @classmethod
     def fit(
@@ -38,22 +37,8 @@ class Predictor:
         rows: int,
     ) -> Self:
         """`held_out` is scaled rows as shown, and their truth, which is NaN where not scored."""
-        schema = ensemble.schema
-        trusting = cls(
-            ensemble, scaling, frequencies, np.ones(schema.targets), np.ones(schema.continuous)
-        )
+        trusting = cls(ensemble, scaling, frequencies, np.ones(ensemble.schema.targets))
         return replace(trusting, trust=trusting._deserved_trust(*held_out, rows))
-
-    def succeeded_by(self, ensemble: Ensemble, shown: np.ndarray) -> Self:
-        """With networks that were trained further, and spreads as wide as ours on `shown`.
-
-        Further training narrows spreads more than it narrows errors on new cells, and would spoil
-        a calibration that was measured before it.
-        """
-        successor, gaps = replace(self, ensemble=ensemble), np.isnan(shown[:, : len(self.widening)])
-        old, new = (np.vstack([b.spreads for b in p.beliefs(shown)]) for p in (self, successor))
-        shrinkage = (np.log(old / new) * gaps).sum(0) / gaps.sum(0).clip(min=1)
-        return replace(successor, widening=self.widening * np.exp(shrinkage))
 
     def believe(self, scaled: np.ndarray) -> Belief:
         """For one batch."""
@@ -94,4 +79,4 @@ class Predictor:
         logits += (1 - powers) * np.log(self.frequencies)
         layout = self.ensemble.network.layout
         probabilities = layout.log_probabilities(torch.tensor(logits)).exp().numpy()
-        return Belief(means, spreads * self.widening, probabilities)
+        return Belief(means, spreads, probabilities)

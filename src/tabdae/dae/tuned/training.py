@@ -23,7 +23,8 @@ _WARM_UP = (1, 2, 4, 8)  # steps between the first refreshes of the optimiser
 _ROUND = 30  # steps between later refreshes, and between looks at the held-out cells
 _PATIENCE = 3
 _LAST_PASS = 0.6  # of the steps before it
-_HIDING = (0.03, 0.45)  # the range of a row's chance of hiding each cell
+_HIDING = (0.03, 0.45)  # the usual range of a row's chance of hiding each cell
+_SPARSE = 0.1  # the share of rows whose chance lies above it, as when little is known of a row
 _COMPILED_WORK = 1.5e6  # steps × members × width beyond which compiling for the CPU pays
 
 
@@ -111,7 +112,8 @@ class Training:
         """Row numbers, and fresh masks at a rate of each row's own; all drawn on the device."""
         shape, variables = (steps, self._plan.batch_size), len(self._network.layout.schema)
         draws = self._table.new_empty(*shape, 1 + variables).uniform_(generator=self._generator)
-        rates = _HIDING[0] + (_HIDING[1] - _HIDING[0]) * draws[..., :1]
+        usual = _HIDING[0] + (_HIDING[1] - _HIDING[0]) * draws[..., :1] / (1 - _SPARSE)
+        rates = usual.maximum(1 - (1 - _HIDING[1]) * (1 - draws[..., :1]) / _SPARSE)
         rows = torch.randint(
             len(self._table), shape, generator=self._generator, device=draws.device
         )
