@@ -91,6 +91,18 @@ def test_a_table_with_one_kind_of_variable_has_one_kind_of_metric(columns, key):
         assert {scope: list(scopes[scope]) for scope in scopes} == {"full": [key], "partial": [key]}
 
 
+def test_a_small_table_with_a_nearly_empty_column_and_extreme_numbers_is_drawn():
+    table = survey(12)[["plan", "visits"]].assign(
+        rare=[2.5] + [np.nan] * 11,
+        seldom=[np.nan] * 11 + ["once"],
+        vast=np.geomspace(1e25, 3e25, 12),
+        minute=np.geomspace(1e-25, 3e-25, 12),
+    )
+    run_stages(table, name="own.parquet", encode={"kinds": {"seldom": "category"}})
+    assert Path("plots/predictions.png").stat().st_size
+    assert np.isfinite(metrics("thesis")["validation"]["partial"]["rmse"])
+
+
 def test_label_noise_reaches_the_training_rows_alone():
     def files(noise):
         run_stages(survey()[["plan", "visits"]], "split", split={"label_noise": noise})

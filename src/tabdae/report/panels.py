@@ -43,13 +43,13 @@ def entitle(axes: Axes, name: str, note: str) -> None:
 
 
 def mark(axis: Axis, column: Any, low: float, high: float) -> None:
-    """A few ticks: numbers, or the dates or labels at the two ends."""
+    """A few ticks: numbers, or a date or label near each end."""
     if column.kind not in ("date", "ordinal"):
         axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=column.whole))
         axis.set_major_formatter(lambda value, _: as_number(value, digits=6))
         return
     ticks = [low + (high - low) * share for share in (0.15, 0.85)]
-    turned = {"rotation": 90, "va": "center"} if axis is axis.axes.yaxis else {}
+    turned: Any = {"rotation": 90, "va": "center"} if axis is axis.axes.yaxis else {}
     ticks = list(column.snap(np.array(ticks)))
     axis.set_ticks(ticks, [as_cell(column, tick) for tick in ticks], size=7, **turned)
 
