@@ -8,11 +8,17 @@ from typing import Annotated
 import typer
 
 from tabdae import __version__
-from tabdae.cli.fit import fit
+from tabdae.cli import evaluate, fill, fit, predict, search
 from tabdae.cli.groups import flattened
 from tabdae.cli.terminal import complain
 
-COMMANDS = (fit,)
+COMMANDS = (
+    fill.fill,
+    fit.fit,
+    predict.predict,
+    evaluate.evaluate,
+    search.search,
+)
 _INTERRUPTED = 130
 
 app = typer.Typer(
@@ -70,5 +76,7 @@ def _cause(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "out of memory; try fewer rows or columns"
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        if error.filename:
+            return f"{error.filename}: {error.strerror}"
+        return f"the output could not be written: {error.strerror}"
     return str(error)

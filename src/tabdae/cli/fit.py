@@ -23,11 +23,15 @@ def fit(
       tabdae fit survey.csv -o survey.tabdae
       tabdae fill new.csv --model survey.tabdae -o filled.csv
     """
-    from tabdae.cli import steps
+    from tabdae.cli import steps, summary
     from tabdae.table.files import check_writable
+    from tabdae.table.files.output import FORMATS
 
+    if str(output) == "-" or output.suffix.lower() in FORMATS:
+        raise ValueError(f"a model needs a file of its own, such as model.tabdae, got {output}")
     check_writable(output, [path], table=False)
     table, imputer = steps.prepare(path, reading, modelling)
     steps.learn(imputer, table)
     imputer.save(output)
+    summary.show_columns(table, imputer, with_reference=False)
     say(f"Saved the model as {output}.")

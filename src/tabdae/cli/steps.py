@@ -3,12 +3,13 @@
 This module loads pandas, so a command imports it inside its function.
 """
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tabdae.cli.options import Modelling, Reading, pairs
 from tabdae.cli.terminal import progress
-from tabdae.table.files import ReadOptions, Table, read_table
+from tabdae.table.files import Known, ReadOptions, Table, read_table
 
 if TYPE_CHECKING:
     from tabdae.imputer.estimator import Imputer
@@ -21,8 +22,8 @@ def prepare(
     if model is None:
         table = read(path, reading)  # first, so that a bad file is refused before torch loads
         return table, _new_imputer(reading, modelling)
-    for name in ("effort", "exclude", "bounds"):
-        if getattr(modelling, name):
+    for name in ("effort", "exclude", "bounds", "kind"):
+        if (vars(modelling) | vars(reading))[name]:
             raise ValueError(f"--{name} is settled by a saved model; pass it to tabdae fit")
     from tabdae.imputer.estimator import Imputer
 
@@ -30,7 +31,9 @@ def prepare(
     return read(path, reading, imputer), imputer
 
 
-def read(path: str, reading: Reading, saved: "Imputer | None" = None) -> Table:
+def read(
+    path: str, reading: Reading, saved: "Imputer | None" = None, verbatim: bool = False
+) -> Table:
     """The table at `path`, with its columns read as a `saved` model knows them."""
     options = ReadOptions(
         encoding=reading.encoding,
@@ -43,6 +46,8 @@ def read(path: str, reading: Reading, saved: "Imputer | None" = None) -> Table:
         missing=reading.missing or (),
         not_missing=reading.not_missing or (),
         kinds=reading.kinds,
+        known=_known(saved) if saved else {},
+        verbatim=verbatim,
     )
     return read_table(path, options)
 
@@ -52,6 +57,39 @@ def learn(imputer: "Imputer", table: Table) -> None:
     if not hasattr(imputer, "fitted_"):
         with progress("Learning") as advance:
             imputer.fit(table.frame, progress=advance)
+
+
+def modelled(imputer: "Imputer", table: Table) -> dict[str, Any]:
+    """The model's record of each column that it knows, under the table's name for it.
+
+    The two names differ for a model of an array, which knows its columns by position.
+    """
+    records = {column.name: column for column in imputer.fitted_.encoder.columns}
+    names = zip(table.frame.columns, imputer.fitted_.frame(table.frame).columns, strict=True)
+    return {own: records[name] for own, name in names if name in records}
+
+
+def decimals(imputer: "Imputer") -> dict[str, int]:
+    """For each column, the decimals that give its spread two digits; six if that is unknown."""
+    return {
+        str(name): max(0, 1 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 6
+        for name, spread in imputer.summary()["naive_error"].items()
+    }
+
+
+def _known(saved: "Imputer") -> dict[str, Known]:
+    places, known = decimals(saved), {}
+    for column in saved.fitted_.encoder.columns:
+        words = frozenset(label for label in column.categories if isinstance(label, str))
+        clock = getattr(column, "clock", None)
+        if words or column.kind == "empty" or (clock and clock.duration):
+            known[column.name] = Known("text", words)
+        elif column.kind == "number":
+            known[column.name] = Known("number", decimals=places[column.name])
+        else:
+            truths = {type(label) for label in column.categories} == {bool}
+            known[column.name] = Known("boolean" if truths else column.kind)
+    return known
 
 
 def _new_imputer(reading: Reading, modelling: Modelling) -> "Imputer":

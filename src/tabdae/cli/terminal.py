@@ -1,11 +1,12 @@
 """What a command prints. A table's own text is never taken for markup or control codes."""
 
-import math
 import sys
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+from tabdae.report.wording import figure as figure
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -20,13 +21,6 @@ def plain(value: object, most: int | None = None) -> str:
         for char in str(value)
     )
     return text if most is None or len(text) <= most else f"{text[: most - 3]}..."
-
-
-def figure(number: float) -> str:
-    """Three significant digits, or all those before the point; nothing for NaN."""
-    if math.isnan(number):
-        return ""
-    return f"{number:,.0f}" if 100 <= abs(number) < 1e12 else f"{number:.3g}"
 
 
 def say(text: str, *, result: bool = False) -> None:
@@ -62,7 +56,7 @@ def show_grid(
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[float], None]]:
+def progress(label: str, measured: bool = True) -> Iterator[Callable[[float], None]]:
     """A bar, shown only on a terminal. Yields the function that takes the share done, up to 1."""
     from rich.progress import Progress
 
@@ -71,7 +65,7 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
         console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
     )
     with bar:
-        task = bar.add_task(label, total=1)
+        task = bar.add_task(label, total=1 if measured else None)
         yield lambda share: bar.update(task, completed=share)
 
 

@@ -1,7 +1,7 @@
 """Tables in files: read as typed frames, and written back with only their gaps changed."""
 
-from tabdae.table.files.options import ReadOptions
+from tabdae.table.files.options import Known, ReadOptions
 from tabdae.table.files.output import check_writable, write_frame
 from tabdae.table.files.table import Table, read_table
 
-__all__ = ["ReadOptions", "Table", "check_writable", "read_table", "write_frame"]
+__all__ = ["Known", "ReadOptions", "Table", "check_writable", "read_table", "write_frame"]

@@ -13,13 +13,21 @@ from tabdae.table.files.cells import Mask, among, blanked, matching, tally, text
 from tabdae.table.files.dates import Dates, day_first_shown, look_dated, open_to_order
 from tabdae.table.files.gaps import markers_among_labels, markers_among_values
 from tabdae.table.files.labels import DECLARED_TRUTHS, TRUTHS, Booleans, Labels
-from tabdae.table.files.numbers import CODE, Numbers, decimal_shown, look_numeric, look_two_ways
-from tabdae.table.files.options import ReadOptions
+from tabdae.table.files.numbers import (
+    CODE,
+    MOST_DIGITS,
+    Numbers,
+    decimal_shown,
+    look_numeric,
+    look_two_ways,
+)
+from tabdae.table.files.options import Known, ReadOptions
 
 T = TypeVar("T")
 Manner = Numbers | Dates | Booleans | Labels
 
 SAMPLE = 5_000
+_ENOUGH_EXAMPLES = 10  # cells, to show how many decimals their column has
 
 
 class CellError(ValueError):
@@ -96,9 +104,13 @@ def with_habits(
 
 def decide(name: str, cells: pa.Array, options: ReadOptions) -> Reading:
     """How to read the column of which `cells` are present cells."""
-    kind = options.kinds.get(name)
+    kind, known = options.kind(name), options.known.get(name, Known(""))
     try:
         manner = _manner(cells, kind, options)
+        if isinstance(manner, Numbers) and len(cells) < _ENOUGH_EXAMPLES:
+            fewest, most = manner.decimals
+            decimals = fewest, max(most, known.decimals)
+            manner = replace(manner, decimals=decimals, significant=MOST_DIGITS)
         if manner:
             reading = Reading(name, manner, markers_among_values(options))
             reading.parse(cells)
@@ -106,7 +118,8 @@ def decide(name: str, cells: pa.Array, options: ReadOptions) -> Reading:
     except CellError:
         if kind not in ("category", "ordinal"):
             raise
-    return Reading(name, Labels.of(cells), markers_among_labels(cells, options))
+    spared = known.labels - options.markers - {""}
+    return Reading(name, Labels.of(cells), markers_among_labels(cells, options) - spared)
 
 
 def read_column(
@@ -127,7 +140,7 @@ def _manner(cells: pa.Array, kind: str | None, options: ReadOptions) -> Manner |
     if kind in ("text", "identifier"):
         return None
     if kind in ("number", "count"):
-        return _numbers(cells, options, whole=False)
+        return _numbers(cells, options, whole=kind == "count" and not matching(cells, CODE).any())
     if truths := Booleans.of(cells, DECLARED_TRUTHS if kind == "boolean" else TRUTHS):
         return truths
     if kind == "date" or _mostly(cells, look_dated):
@@ -150,6 +163,8 @@ def _numbers(cells: pa.Array, options: ReadOptions, whole: bool = True) -> Numbe
 
 
 def _dates(cells: pa.Array, options: ReadOptions, declared: bool) -> Dates | None:
+    if len(cells) == 0:
+        return None
     dated = cells.filter(look_dated(cells))
     if len(dated) == 0:  # these two shapes are dates only when declared so
         return Dates(("%Y%m%d" if matching(cells, "[0-9]{8}").any() else "%Y-%m",))

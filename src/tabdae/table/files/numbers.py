@@ -1,5 +1,6 @@
 """How a column spells its numbers."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -14,6 +15,8 @@ import pyarrow.compute as pc
 from tabdae.table.files.cells import Mask, blanked, matching, texts
 
 T = TypeVar("T")
+
+MOST_DIGITS = 17  # of a float
 
 _SPACE = "[ \u00a0\u202f]"
 _CURRENCY = "(?:R?[$]|US[$]|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|kr|zł|Kč)"
@@ -65,7 +68,11 @@ def look_two_ways(cells: pa.Array) -> Mask:
 
 @dataclass(frozen=True)
 class Numbers:
-    """A manner of writing numbers. `decimals` holds the fewest and the most that are written."""
+    """A manner of writing numbers. `decimals` holds the fewest and the most that are written.
+
+    Between those, a number gets no more than its `significant` digits: beside the ages 0.92 and
+    38, the age 45.16 is 45.
+    """
 
     decimal: str = "."
     thousands: str = ""
@@ -75,6 +82,7 @@ class Numbers:
     negative: str = "-{prefix}{digits}{suffix}"
     exponent: str = ""
     whole: bool = False
+    significant: int = MOST_DIGITS
 
     @classmethod
     def of(cls, cells: pa.Array, decimal: str) -> "Numbers":
@@ -98,6 +106,7 @@ class Numbers:
             negative=_commonest(filter(None, map(_negative, found)), cls.negative),
             exponent=exponent,
             whole=len(finite) == len(cells) and not any(m["mark"] or m["e"] for m in found),
+            significant=max(map(_significant, found), default=0) or MOST_DIGITS,
         )
 
     def parse(self, cells: pa.Array) -> pd.Series:
@@ -125,6 +134,8 @@ class Numbers:
         if abs(value) == np.inf:
             return str(value)
         fewest, most = self.decimals
+        if value and not self.exponent:
+            most = min(most, max(fewest, self.significant - 1 - math.floor(math.log10(abs(value)))))
         style = f".{most}{self.exponent}" if self.exponent else f"_.{most}f"
         digits = format(abs(value), style)
         if fewest < most and not self.exponent:
@@ -165,6 +176,10 @@ def _negative(match: re.Match[str]) -> str | None:
     if match["sign"] in ("", "+"):
         return None
     return match["sign"] + "{prefix}{digits}{suffix}" + (")" if match["sign"] == "(" else "")
+
+
+def _significant(match: re.Match[str]) -> int:
+    return len(re.sub("[^0-9]", "", match["whole"] + match["fraction"].rstrip("0")).lstrip("0"))
 
 
 def _decimals(found: list[re.Match[str]], scientific: bool) -> tuple[int, int]:

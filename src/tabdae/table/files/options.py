@@ -14,11 +14,24 @@ MAX_WORKBOOK_BYTES = 2**30  # unpacked
 
 
 @dataclass(frozen=True)
+class Known:
+    """What is known of a column from elsewhere, which a short file could not show.
+
+    `labels` are never markers of a gap. A fill gets `decimals` if few cells set an example.
+    """
+
+    kind: str
+    labels: frozenset[str] = frozenset()
+    decimals: int = 0
+
+
+@dataclass(frozen=True)
 class ReadOptions:
     """How to read a file. Whatever is left out is decided from the file.
 
     `skip` counts the lines above the header. `decimal` and `day_first` settle the columns that
     can be read in two ways. `missing` adds markers of a gap, and `not_missing` takes some away.
+    `known` describes columns that the file need not have, and `verbatim` parses no column at all.
     """
 
     encoding: str | None = None
@@ -32,6 +45,8 @@ class ReadOptions:
     missing: Sequence[str | float] = ()
     not_missing: Sequence[str] = ()
     kinds: Mapping[str, str] = field(default_factory=dict)
+    known: Mapping[str, Known] = field(default_factory=dict)
+    verbatim: bool = False
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", r"\t"):
@@ -52,6 +67,12 @@ class ReadOptions:
             raise ValueError(
                 f"--encoding must name an encoding, such as cp1252, got {self.encoding!r}"
             ) from None
+
+    def kind(self, name: str) -> str | None:
+        """The kind that a column is to be read as, or None if its cells decide."""
+        if self.verbatim:
+            return "text"
+        return self.kinds.get(name, self.known[name].kind if name in self.known else None)
 
     @property
     def markers(self) -> frozenset[str]:
@@ -79,7 +100,8 @@ def check_distinct(names: Iterable[str], where: str) -> None:
 def check_known(wanted: Iterable[str], names: Sequence[str], what: str = "column") -> None:
     for name in wanted:
         if name not in names:
-            close = get_close_matches(name, names, n=1)
+            folded = {other.casefold(): other for other in names}
+            close = [folded[match] for match in get_close_matches(name.casefold(), folded, n=1)]
             listed = ", ".join(map(shown, names[:10])) + (", ..." if len(names) > 10 else "")
             hint = f"did you mean {shown(close[0])}?" if close else f"there are {listed}"
             raise ValueError(f"there is no {what} {shown(name)}; {hint}")

@@ -86,6 +86,22 @@ class Table:
         if format_of(path) != self.format:
             check_holds(path, len(self.frame))
 
+    def fills(self, filled: pd.DataFrame) -> dict[str, pd.Series]:
+        """The cells that `write` takes from `filled`, by column and indexed by position."""
+        original, fills = _frame_of(self._file), {}
+        for name, values in filled.reset_index(drop=True).items():
+            changed = original[name].isna().to_numpy() & values.notna().to_numpy()
+            changed[self.locked.get(str(name), [])] = False
+            if changed.any():
+                fills[str(name)] = values[changed]
+        return fills
+
+    def spell(self, values: pd.Series, like: str) -> list[str]:
+        """`values` as text, in the manner of the column `like`."""
+        if isinstance(self._file, Parquet):
+            return self._file.rounded(values, like).astype("str").tolist()
+        return self._file.typed.spell(values, like).to_pylist()
+
     def _changes(
         self, filled: pd.DataFrame, extra: pd.DataFrame | None, like: Mapping[str, str]
     ) -> Changes:
@@ -96,13 +112,7 @@ class Table:
                 raise ValueError(f"expected the table's {len(original)} rows, got {len(frame)}")
         check_known([*map(str, filled.columns), *like.values()], list(original.columns))
         check_distinct([*original.columns, *extra.columns], "with the added columns")
-        fills = {}
-        for name, values in filled.reset_index(drop=True).items():
-            changed = original[name].isna().to_numpy() & values.notna().to_numpy()
-            changed[self.locked.get(str(name), [])] = False
-            if changed.any():
-                fills[str(name)] = values[changed]
-        return Changes(fills, extra.reset_index(drop=True), like)
+        return Changes(self.fills(filled), extra.reset_index(drop=True), like)
 
     def _needs_another_separator(self, path: str | Path) -> bool:
         suffix, tabbed = suffix_of(path), self.separator == "\t"

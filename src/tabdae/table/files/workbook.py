@@ -87,7 +87,7 @@ class Workbook:
         if like is not None:
             position = typed.layout.columns[like]
             native = self.native[typed.layout.rows, position]
-            if 2 * native.sum() > typed.frame[like].count():
+            if 2 * native.sum() >= typed.frame[like].count():
                 style = sheet.cell(lines[native.argmax()], position + 1).number_format
                 values = _numbers_again(typed.rounded(values, like), style)
             else:
@@ -106,7 +106,7 @@ def _native_columns(grid: Grid, layout: Layout, native: Mask, options: ReadOptio
         position = layout.columns[name]
         cells = grid.column(layout.rows, position)
         unclear = look_two_ways(cells) & ~native[layout.rows, position]
-        holds_numbers = options.kinds.get(name, "number") in ("number", "count")
+        holds_numbers = options.kind(name) in (None, "number", "count")
         if unclear.any() and options.decimal != "." and holds_numbers:
             raise ValueError(
                 f"{grid.place(layout.rows[unclear.argmax()])}, column {shown(name)}: "

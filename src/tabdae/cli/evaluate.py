@@ -1,0 +1,99 @@
+"""`tabdae evaluate`: how far to trust the fills of each column."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tabdae.cli.options import Modelling, ModelPath, Reading, TablePath
+from tabdae.cli.terminal import progress, say, show_grid
+from tabdae.report.wording import counted, error_in_units, percent
+
+if TYPE_CHECKING:
+    from tabdae.imputer.evaluating import Evaluation
+
+
+def evaluate(
+    path: TablePath,
+    modelling: Modelling,
+    reading: Reading,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a self-contained HTML page.")
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="OUT", help="Write the scores as a table."),
+    ] = None,
+    model: ModelPath = None,
+    rounds: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=10,
+            metavar="N",
+            help="How many tenths of the known cells to hide in turn; by default 1 to 5, by size.",
+        ),
+    ] = None,
+) -> None:
+    """Hide known cells, and score each column's fills beside simple baselines.
+
+    \b
+      tabdae evaluate survey.csv
+      tabdae evaluate survey.csv --report survey.html
+      tabdae evaluate new.csv --model survey.tabdae -o scores.csv
+    """
+    from tabdae.cli import steps, summary
+    from tabdae.table.files import check_writable, write_frame
+
+    inputs = [path, *([model] if model else [])]
+    if report:
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise ValueError(f"a report's name must end in .html, got {report}")
+        check_writable(report, inputs, table=False)
+    if output:
+        check_writable(output, inputs)
+    table, imputer = steps.prepare(path, reading, modelling, model)
+
+    from tabdae.imputer import evaluating
+
+    with progress("Evaluating") as advance:
+        result = evaluating.evaluate(imputer, table.frame, rounds, advance)
+    columns = {column.name: column for column in result.encoder.columns}
+    summary.show_reading(table, {n: columns[n] for n in table.frame.columns if n in columns})
+    if output:
+        write_frame(result.scores.reset_index(), output)
+    if output != "-":
+        say("")
+        _show_scores(result)
+    _show_conclusions(result)
+    if report:
+        from tabdae.report.page import write_page
+
+        write_page(report, result, Path(table.name).name)
+        say(f"Wrote {report}.")
+
+
+def _show_scores(result: "Evaluation") -> None:
+    rows = []
+    for name, row in result.scores.iterrows():
+        column = result.encoder.column(name)
+        errors = (error_in_units(column, row[k]) for k in ("error", "linear_error", "naive_error"))
+        rows.append([name, row["kind"], f"{row['missing']:,}", *errors, row["verdict"]])
+    header = ["column", "kind", "gaps", "error", "linear", "mean or mode", "verdict"]
+    show_grid(header, rows, right=header[2:-1], result=True)
+
+
+def _show_conclusions(result: "Evaluation") -> None:
+    from tabdae.cli.summary import listed
+
+    hidden = counted(result.scores["hidden"].sum(), "known cell")
+    say(f"\nHid {hidden} in {counted(result.rounds, 'round')}; ± is a root mean squared error.")
+    if not result.refitted:
+        say("If the model learned from these very rows, the errors are too low.")
+    if result.coverage:
+        say(f"The 90% intervals held {percent(result.coverage[0.9])} of the hidden numbers.")
+    if result.unpredictable:
+        say(
+            f"Cannot be predicted from the other columns: {listed(result.unpredictable)}. "
+            "Their fills are about as good as the mean or mode."
+        )

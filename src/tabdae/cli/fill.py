@@ -1,0 +1,65 @@
+"""`tabdae fill`: the table again, with its gaps filled."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tabdae.cli.options import Modelling, ModelPath, Output, Overwrite, Reading, TablePath
+
+
+def fill(
+    path: TablePath,
+    modelling: Modelling,
+    reading: Reading,
+    output: Output = "-",
+    model: ModelPath = None,
+    intervals: Annotated[
+        float | None,
+        typer.Option(
+            metavar="LEVEL",
+            help="Add NAME_low and NAME_high for numbers with gaps, which hold the truth this "
+            "often, such as 0.9.",
+        ),
+    ] = None,
+    draws: Annotated[
+        int,
+        typer.Option(
+            metavar="N",
+            show_default=False,
+            help="Also write OUT-1 to OUT-N, whose fills are drawn, for multiple imputation.",
+        ),
+    ] = 0,
+    record: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write a table of the cells that were filled."),
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Fill only this column. Repeatable."),
+    ] = None,
+    overwrite_input: Overwrite = False,
+) -> None:
+    """Fill the gaps of a table, and leave every other cell as it was typed.
+
+    \b
+      tabdae fill survey.csv -o filled.csv
+      tabdae fill survey.xlsx -o filled.xlsx --intervals 0.9 --record cells.csv
+      tabdae fill survey.csv -o filled.csv --missing -999 --kind zip=category
+      tabdae fill - --model survey.tabdae < new.csv > filled.csv
+    """
+    from tabdae.cli import filling, steps, summary
+    from tabdae.cli.terminal import say
+    from tabdae.report.wording import counted
+
+    request = filling.Request(output, intervals, draws, record, columns)
+    request.check_paths([path, *([model] if model else [])], overwrite_input)
+    table, imputer = steps.prepare(path, reading, modelling, model)
+    request.check_table(table)
+    steps.learn(imputer.set_params(columns=columns), table)
+    # A saved model fills a row alike in any file, so it does not consult the other rows.
+    result = filling.complete(imputer, table, request, lend=model is None)
+    counts = filling.write(table, result, request)
+    summary.show_columns(table, imputer, model is None, counts)
+    written = summary.listed("standard output" if p == "-" else p for p in request.paths)
+    say(f"Filled {counted(sum(counts.values()), 'cell')}, and wrote {written}.")

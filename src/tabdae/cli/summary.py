@@ -1,0 +1,114 @@
+"""The closing summary: how the table was read, what was filled, and the error to expect."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tabdae.cli.steps import modelled
+from tabdae.cli.terminal import say, show_grid
+from tabdae.report.wording import counted, error_in_units
+from tabdae.table.files import Table
+from tabdae.table.files.options import shown
+
+if TYPE_CHECKING:
+    from tabdae.imputer.estimator import Imputer
+
+_MOST_LISTED = 8
+_ENOUGH_ROWS = 1000  # for the tenth of them that is held out to give a steady error
+_NEVER_FILLED = {
+    "identifier": "an identifier is never invented (if it is none, see --kind)",
+    "text": "free text is never invented (if it is none, see --kind)",
+    "empty": "there was no value to learn from",
+}
+
+
+def show_reading(table: Table, columns: Mapping[str, Any]) -> None:
+    """Every choice made in reading the table. `columns` holds the encoder's records, by name."""
+    rows, width = table.frame.shape
+    say(f"Read {table.name}: {counted(rows, 'row')}, {counted(width, 'column')}; {_form(table)}.")
+    if table.left_out:
+        unit = "row" if table.sheet else "line"
+        places = (f"{unit} {line}" for line in table.left_out)
+        say(f"Taken for titles, units, totals or notes: {listed(places)}.")
+    for marker, places in _by_marker(table.markers).items():
+        say(f"Counted {shown(marker)} as a gap in {listed(places)}.")
+    for marker, places in _by_marker(table.kept).items():
+        say(f"Kept {shown(marker)} as a value in {listed(places)}; see --missing.")
+    for name, column in columns.items():
+        if column.merged:
+            pairs = (f"{shown(rare)} as {shown(usual)}" for rare, usual in column.merged.items())
+            say(f"In {name}, counted {listed(pairs)}.")
+        cells = table.frame[name].dropna()
+        if column.categories and len(odd := cells[np.isnan(column.encode(cells.array))]):
+            labels = listed(shown(str(label)) for label in odd.unique())
+            say(f"In {name}, the model has no label for {counted(len(odd), 'cell')}: {labels}.")
+
+
+def show_columns(
+    table: Table, imputer: "Imputer", with_reference: bool, filled: Mapping[str, int] | None = None
+) -> None:
+    """Each column's kind and error, and what became of its gaps if some were `filled`."""
+    columns, errors = modelled(imputer, table), imputer.summary(with_reference)
+    gaps = table.frame.isna().sum()
+    counts = {"gaps": gaps.to_dict()} | ({} if filled is None else {"filled": dict(filled)})
+    rows = []
+    for name in table.frame.columns:
+        row = [name, columns[name].kind if name in columns else "not in the model"]
+        row += [f"{count.get(name, 0):,}" if gaps[name] else "" for count in counts.values()]
+        if name in columns:
+            own = errors.loc[columns[name].name]
+            row += [error_in_units(columns[name], own[key]) for key in ("error", "naive_error")]
+        rows.append(row)
+    header = ["column", "kind", *counts, "error to expect", "mean or mode's"]
+    show_reading(table, columns)
+    say("")
+    show_grid(header, rows, right=header[2:])
+    if (learned := imputer.fitted_.model.counts.max()) < _ENOUGH_ROWS:
+        say(f"\nFrom {counted(learned, 'row')} these errors are rough; see tabdae evaluate.")
+    if filled is not None:
+        _show_unfilled(table, columns, filled)
+
+
+def listed(items: Iterable[str]) -> str:
+    words = list(items)
+    rest = len(words) - _MOST_LISTED
+    return ", ".join(words[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _show_unfilled(table: Table, columns: Mapping[str, Any], filled: Mapping[str, int]) -> None:
+    places = defaultdict(list)
+    for name, gaps in table.frame.isna().sum().items():
+        left = gaps - filled.get(str(name), 0)
+        if not left:
+            continue
+        if name not in columns:
+            reason = "the model does not know the column"
+        elif left == len(table.locked.get(str(name), ())):
+            reason = "formulas and merged cells are never written over"
+        else:
+            reason = _NEVER_FILLED.get(columns[str(name)].kind, "not among the columns to fill")
+        places[reason].append(f"{name} ({left:,})")
+    for reason, names in places.items():
+        say(f"Left empty in {listed(names)}: {reason}.")
+
+
+def _form(table: Table) -> str:
+    if table.format == "parquet":
+        return "Parquet"
+    unit = "row" if table.sheet else "line"
+    header = f"header on {unit} {table.header_line}" if table.header_line else "no header"
+    if table.sheet:
+        return f"sheet {shown(table.sheet)}, {header}"
+    separator = "tabs" if table.separator == "\t" else f'"{table.separator}"'
+    return f"{table.encoding}, separated by {separator}, {header}"
+
+
+def _by_marker(counts: Mapping[str, Mapping[str, int]]) -> dict[str, list[str]]:
+    places = defaultdict(list)
+    for name, markers in counts.items():
+        for marker, count in markers.items():
+            if marker:
+                places[marker].append(f"{name} ({count:,})")
+    return places

@@ -1,0 +1,182 @@
+"""How far to trust the fills: hide known cells, learn without them, and compare."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from tabdae.dae.baselines import LinearBaseline, MeanBaseline
+from tabdae.dae.corruption import CorruptedRows
+from tabdae.dae.tuned.ensemble import Belief
+from tabdae.imputer.calibration import likeliest
+from tabdae.imputer.estimator import Imputer
+from tabdae.imputer.fitting import draw_seed
+from tabdae.imputer.predicting import UnfilledWarning
+from tabdae.imputer.scoring import UNPREDICTABLE, Trials, score
+from tabdae.table.columns import Continuous
+from tabdae.table.encoder import Encoder
+
+LEVELS = (0.5, 0.8, 0.9, 0.95)
+FOLDS = 10
+_MOST_ROWS = 5000  # in which cells are hidden; the model still learns from all
+_MOST_REGRESSED = 200  # variables; a regression for each costs the cube of their number
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`scores` has a row for each column, as `scoring.score` describes."""
+
+    scores: pd.DataFrame
+    encoder: Encoder
+    gaps: pd.DataFrame  # which cells of the table are missing
+    observed: np.ndarray  # (scored rows, targets)
+    filled: np.ndarray  # the same, with the first round's fills of missing and hidden cells alone
+    coverage: dict[float, float]  # how often the intervals of each level held the truth
+    confidence: np.ndarray  # (hidden labels, 2): the chance given to a fill, and if it was right
+    rounds: int
+    refitted: bool
+
+    @property
+    def unpredictable(self) -> list[str]:
+        return self.scores.index[self.scores["verdict"] == UNPREDICTABLE].tolist()
+
+
+class _Round(NamedTuple):
+    """Each array is (scored rows, targets), after any leading axis."""
+
+    fills: np.ndarray
+    chances: np.ndarray  # of the filled label
+    held: np.ndarray  # for each level, 1 if the interval held the truth; NaN with no interval
+
+
+def evaluate(
+    imputer: Imputer,
+    frame: pd.DataFrame,
+    rounds: int | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Evaluation:
+    """Each round hides another tenth of each column's known cells, and fills them as `fill` does.
+
+    An unfitted `imputer` lends its options to a new fit in each round. A fitted one is scored as
+    it is, which is fair only on rows that it has not learned from.
+    """
+    rounds = min(5, math.ceil(3000 / max(len(frame), 1))) if rounds is None else rounds
+    if not 1 <= rounds <= FOLDS:
+        raise ValueError(f"rounds must be from 1 to {FOLDS}, got {rounds}")
+    refit, seed = not hasattr(imputer, "fitted_"), draw_seed(imputer.random_state)
+    if refit:
+        encoder = Encoder.fit(frame, kinds=imputer.kinds, bounds=imputer.bounds, seed=seed)
+        kinds = {column.name: column.kind for column in encoder.columns}
+        imputer = clone(imputer).set_params(kinds=kinds, columns=None)
+    else:
+        encoder, frame = imputer.fitted_.encoder, imputer.fitted_.frame(frame)
+    frame = frame.rename(columns=str).reset_index(drop=True)
+    generator = np.random.default_rng(seed)
+    rows = np.sort(generator.permutation(len(frame))[:_MOST_ROWS])
+    truth = encoder.encode(frame.iloc[rows])[:, : encoder.schema.targets]
+    folds = _deal(~np.isnan(truth), generator)
+
+    def advance(share: float) -> None:
+        progress((len(results) + share) / rounds)
+
+    results: list[_Round] = []
+    guesses = []
+    for number in range(rounds):
+        holed = _hide(frame, encoder, rows, folds == number)
+        if refit:
+            imputer.fit(holed, progress=advance)
+        results.append(_play(imputer, holed, rows, encoder, truth, folds == number, refit))
+        guesses.append(_baselines(imputer, encoder, encoder.encode(holed.iloc[rows])))
+        advance(0)
+
+    def scored(arrays: list[np.ndarray]) -> np.ndarray:
+        """Each cell from the round that hid it; NaN if none did."""
+        return np.select([folds == number for number in range(rounds)], arrays, np.nan)
+
+    fills, chances, held = (scored(list(part)) for part in zip(*results, strict=True))
+    naive, linear = (scored(list(part)) for part in zip(*guesses, strict=True))
+    trials = Trials(truth, fills, naive, linear, held[LEVELS.index(0.9)])
+    labelled, bounded = ~np.isnan(chances), ~np.isnan(held[0])
+    return Evaluation(
+        scores=score(encoder, frame, trials),
+        encoder=encoder,
+        gaps=frame.isna(),
+        observed=truth,
+        filled=np.where(np.isnan(truth) | (folds == 0), results[0].fills, np.nan),
+        coverage=dict(zip(LEVELS, held[:, bounded].mean(1), strict=True)) if bounded.any() else {},
+        confidence=np.column_stack([chances[labelled], (fills == truth)[labelled]]),
+        rounds=rounds,
+        refitted=refit,
+    )
+
+
+def _deal(known: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """The round that hides each known cell, or -1. A column's only value is never hidden."""
+    folds = np.full(known.shape, -1)
+    for target in np.flatnonzero(known.sum(0) > 1):
+        rows = generator.permutation(np.flatnonzero(known[:, target]))
+        folds[rows, target] = np.arange(len(rows)) % FOLDS
+    return folds
+
+
+def _hide(
+    frame: pd.DataFrame, encoder: Encoder, rows: np.ndarray, hidden: np.ndarray
+) -> pd.DataFrame:
+    holed = frame.copy()
+    for name, cells in zip(encoder.schema.names, hidden.T, strict=False):
+        holed[name] = frame[name].drop(rows[cells]).reindex(frame.index)
+    return holed
+
+
+def _play(
+    imputer: Imputer,
+    holed: pd.DataFrame,
+    rows: np.ndarray,
+    encoder: Encoder,
+    truth: np.ndarray,
+    hidden: np.ndarray,
+    lend: bool,
+) -> _Round:
+    schema, asked = encoder.schema, holed.iloc[rows]
+    reference = imputer.lend(holed) if lend else None
+    with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
+        fills = encoder.encode(imputer.transform(asked, reference))[:, : schema.targets]
+    chances, held = np.full(truth.shape, np.nan), np.full((len(LEVELS), *truth.shape), np.nan)
+    for target in range(schema.continuous, schema.targets):
+        if (cells := hidden[:, target]).any():
+            labels = imputer.predict_proba(asked[cells], schema.names[target], reference)
+            chances[cells, target] = labels.max(axis=1)
+    for number, level in enumerate(LEVELS):
+        lower, upper = imputer.intervals(asked, level, reference)
+        targets = [encoder.index(name) for name in lower]
+        low, high, true = lower.to_numpy(float), upper.to_numpy(float), truth[:, targets]
+        held[number][:, targets] = np.where(np.isnan(low), np.nan, (low <= true) & (true <= high))
+    return _Round(fills, chances, held)
+
+
+def _baselines(imputer: Imputer, encoder: Encoder, values: np.ndarray) -> np.ndarray:
+    """The mean or mode's fills, and a regression's on the same inputs: (2, rows, targets)."""
+    schema = encoder.schema
+    withheld = ~imputer.summary()["input"][list(schema.names)].to_numpy(bool)
+    masks = np.eye(schema.targets, len(schema), dtype=bool) | withheld
+    observation, mask = np.divmod(np.arange(len(values) * len(masks)), len(masks))
+    training = CorruptedRows(schema, values, masks, observation, mask)
+    models: list[MeanBaseline | LinearBaseline] = [MeanBaseline(training)]
+    if len(schema) <= _MOST_REGRESSED:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            models.append(LinearBaseline(training))
+    guesses = np.full((2, len(values), schema.targets), np.nan)
+    for number, model in enumerate(models):
+        guess = model.predict(schema.hide(values, withheld))
+        guesses[number] = likeliest(schema, Belief(guess.means, guess.means, guess.probabilities))
+    for column in encoder.columns:
+        if isinstance(column, Continuous):  # rounded and bounded, as the model's fills are
+            target = encoder.index(column.name)
+            guesses[:, :, target] = column.snap(guesses[:, :, target])
+    return guesses

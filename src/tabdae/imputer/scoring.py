@@ -1,0 +1,73 @@
+"""Each column's error on hidden cells, beside the baselines', and a verdict in words."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tabdae.table.encoder import Encoder
+
+UNPREDICTABLE = "cannot be predicted"
+_FEWEST_CELLS = 10
+_SLIGHT, _GOOD = 0.05, 0.4  # shares of the mean or mode's error that the model saves
+_FIELDS = ["kind", "missing", "hidden", "error", "linear_error", "naive_error", "coverage"]
+
+
+class Trials(NamedTuple):
+    """Values, (rows, targets). All but the truth are NaN in the cells that were not hidden."""
+
+    truth: np.ndarray
+    fills: np.ndarray
+    naive: np.ndarray
+    linear: np.ndarray
+    held: np.ndarray  # 1 where the 90% interval held the truth
+
+
+def score(encoder: Encoder, frame: pd.DataFrame, trials: Trials) -> pd.DataFrame:
+    """For each column: its kind, its missing and hidden cells, errors, coverage and verdict.
+
+    An error is an RMSE in the column's own units, or the share of wrong labels.
+    """
+    schema, rows = encoder.schema, {}
+    for name in encoder.locate(frame):
+        kind = encoder.column(name).kind
+        row = {"kind": kind, "missing": frame[name].isna().sum(), "hidden": 0}
+        if name in schema.names[: schema.targets]:
+            target = encoder.index(name)
+            hidden = ~np.isnan(trials.fills[:, target])
+            cells = Trials(*(part[hidden, target] for part in trials))
+            row |= _score_column(cells, target < schema.continuous)
+        rows[name] = {"verdict": "never filled"} | row
+    return pd.DataFrame(rows.values(), pd.Index(rows, name="column"), [*_FIELDS, "verdict"])
+
+
+def _score_column(cells: Trials, continuous: bool) -> dict[str, Any]:
+    count = len(cells.truth)
+    if not count:
+        return {"verdict": "too few cells to tell"}
+    sizes = np.abs(np.stack([cells.fills, cells.linear, cells.naive]) - cells.truth)
+    if continuous:
+        errors = np.hypot.reduce(sizes / np.sqrt(count), axis=1)  # squares might overflow
+    else:
+        sizes = np.sign(sizes)
+        errors = sizes.mean(1)
+    return {
+        "hidden": count,
+        **dict(zip(("error", "linear_error", "naive_error"), errors, strict=True)),
+        "coverage": cells.held.mean(),
+        "verdict": _verdict(errors[0], errors[2], sizes[2] - sizes[0]),
+    }
+
+
+def _verdict(error: float, naive_error: float, savings: np.ndarray) -> str:
+    """`savings` says by how much each fill was nearer the truth than the mean or mode."""
+    if len(savings) < _FEWEST_CELLS:
+        return "too few cells to tell"
+    if naive_error == 0:
+        return "hardly varies"
+    gain, savings = 1 - error / naive_error, savings / naive_error
+    if gain < _SLIGHT:
+        return UNPREDICTABLE
+    if savings.mean() < 2 * savings.std(ddof=1) / np.sqrt(len(savings)):
+        return "gain may be chance"
+    return "predicted well" if gain >= _GOOD else "predicted roughly"

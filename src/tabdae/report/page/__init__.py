@@ -1,0 +1,48 @@
+"""An evaluation as one HTML page, with no script and nothing to fetch."""
+
+from pathlib import Path
+
+import jinja2
+
+from tabdae import __version__
+from tabdae.atomic import replacing
+from tabdae.imputer.evaluating import Evaluation
+from tabdae.report import style, wording
+from tabdae.report.page import charts
+
+MOST_CHARTS = 200  # columns; the table of errors has them all
+
+
+def render_page(evaluation: Evaluation, title: str) -> str:
+    """The page of a table called `title`. The table's names and labels are escaped as text."""
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"percent": wording.percent, "counted": wording.counted}
+    pages.filters["shorten"] = style.shorten
+    encoder, scores = evaluation.encoder, evaluation.scores
+    holed = evaluation.gaps.loc[:, evaluation.gaps.any()]
+    scored = scores.index[scores["hidden"] > 0]
+    return pages.get_template("page.html").render(
+        title=title,
+        version=__version__,
+        colours=style,
+        evaluation=evaluation,
+        errors=[charts.error_row(encoder.column(name), row) for name, row in scores.iterrows()],
+        strips=[charts.strip(holed[name]) for name in holed.columns[:MOST_CHARTS]],
+        patterns=charts.commonest_patterns(holed),
+        panels=[charts.panel(evaluation, name) for name in scored[:MOST_CHARTS]],
+        undrawn=max(len(scored), holed.shape[1]) > MOST_CHARTS and MOST_CHARTS,
+        reliability=charts.reliability(evaluation.confidence),
+    )
+
+
+def write_page(path: str | Path, evaluation: Evaluation, title: str) -> None:
+    """Write the page whole or not at all."""
+    page = render_page(evaluation, title)
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")

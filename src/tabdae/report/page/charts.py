@@ -1,0 +1,108 @@
+"""The numbers behind each chart of the page. The template draws them, so text stays text."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tabdae.imputer.evaluating import Evaluation
+from tabdae.report.panels import as_cell, as_number
+from tabdae.report.wording import error_in_units
+
+_STRETCHES = 150  # of rows, in a strip of gaps
+_BINS = 20
+_MOST_LABELS = 6
+_MOST_PATTERNS = 5
+_FEWEST_IN_A_BAND = 10
+
+
+class ErrorRow(NamedTuple):
+    scores: pd.Series
+    errors: list[str]  # the model's, the regression's and the mean or mode's
+    ratios: list[float]  # the first two over the last; empty where that is zero or unknown
+
+
+class Strip(NamedTuple):
+    name: str
+    missing: int
+    shares: list[float]  # of gaps, in each stretch of rows
+
+
+class Panel(NamedTuple):
+    """Shares of the observed and of the filled cells, in bins or by label."""
+
+    name: str
+    missing: bool  # whether the fills are of missing cells, or for want of any, of hidden ones
+    cells: int
+    observed: list[float]
+    filled: list[float]
+    labels: list[str]  # one for each share; or two, for the ends of the bins
+    binned: bool
+
+
+def error_row(column: Any, scores: pd.Series) -> ErrorRow:
+    error, linear, naive = (float(scores[k]) for k in ("error", "linear_error", "naive_error"))
+    words = [error_in_units(column, size) for size in (error, linear, naive)]
+    ratios = [size / naive for size in (error, linear) if naive > 0 and np.isfinite(size)]
+    return ErrorRow(scores, words, ratios)
+
+
+def strip(gaps: pd.Series) -> Strip:
+    stretches = np.array_split(gaps.to_numpy(), min(len(gaps), _STRETCHES))
+    return Strip(str(gaps.name), int(gaps.sum()), [float(part.mean()) for part in stretches])
+
+
+def commonest_patterns(gaps: pd.DataFrame) -> list[tuple[int, list[str]]]:
+    """The sets of columns that are most often missing together, each with its number of rows."""
+    cells = gaps.to_numpy(bool)
+    patterns, counts = np.unique(cells[cells.any(1)], axis=0, return_counts=True)
+    order = np.argsort(-counts, kind="stable")[:_MOST_PATTERNS]
+    return [(int(counts[at]), gaps.columns[patterns[at]].tolist()) for at in order]
+
+
+def panel(evaluation: Evaluation, name: str) -> Panel:
+    column, target = evaluation.encoder.column(name), evaluation.encoder.index(name)
+    observed, filled = evaluation.observed[:, target], evaluation.filled[:, target]
+    of_gaps = np.isnan(observed) & ~np.isnan(filled)
+    missing = bool(of_gaps.any())
+    observed, filled = (
+        observed[~np.isnan(observed)],
+        filled[of_gaps if missing else ~np.isnan(filled)],
+    )
+    binned = target < evaluation.encoder.schema.continuous
+    counts, labels = (_by_bin if binned else _by_label)(column, observed, filled)
+    shares = [(part / max(part.sum(), 1)).tolist() for part in counts]
+    return Panel(name, missing, len(filled), shares[0], shares[1], labels, binned)
+
+
+def reliability(confidence: np.ndarray) -> list[tuple[float, float, int]]:
+    """For bands of the chance given to a label: its mean, the share that were right, the cells."""
+    bands = min(5, len(confidence) // _FEWEST_IN_A_BAND)
+    ranked = confidence[np.argsort(confidence[:, 0], kind="stable")]
+    parts = np.array_split(ranked, bands) if bands else []
+    return [(part[:, 0].mean(), part[:, 1].mean(), len(part)) for part in parts]
+
+
+def _by_bin(column: Any, *samples: np.ndarray) -> tuple[list[np.ndarray], list[str]]:
+    """The outer bins take the hundredth of the cells beyond each end, lest an outlier fill all."""
+    low, high = np.quantile(np.concatenate(samples), [0.01, 0.99], method="nearest")
+    width, bins = (high - low) / _BINS or 1.0, _BINS
+    if column.whole:  # every bin must hold as many whole numbers as the next
+        width = np.ceil((high - low + 1) / _BINS)
+        bins = int((high - low) // width) + 1
+    places = [((sample - low) // width).clip(0, bins - 1).astype(int) for sample in samples]
+    worded = column.kind in ("date", "ordinal")
+    ends = [as_cell(column, end) if worded else as_number(end) for end in (low, high)]
+    return [np.bincount(place, minlength=bins) for place in places], ends
+
+
+def _by_label(column: Any, *samples: np.ndarray) -> tuple[list[np.ndarray], list[str]]:
+    size = len(column.categories)
+    counts = [np.bincount(sample.astype(int), minlength=size) for sample in samples]
+    order = np.argsort(-counts[0], kind="stable")
+    shown = order if size <= _MOST_LABELS else order[: _MOST_LABELS - 1]
+    labels, rest = [str(column.categories[code]) for code in shown], order[len(shown) :]
+    if not len(rest):
+        return [count[shown] for count in counts], labels
+    totals = [np.append(count[shown], count[rest].sum()) for count in counts]
+    return totals, [*labels, f"({len(rest):,} others)"]

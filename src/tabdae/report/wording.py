@@ -1,0 +1,35 @@
+"""Numbers in words, the same on the terminal and on the page."""
+
+import math
+from typing import Any
+
+_TIME_UNITS = {"Y": "years", "M": "months", "D": "days", "h": "hours", "m": "minutes"}
+
+
+def figure(number: float) -> str:
+    """Three significant digits, or all those before the point; nothing for NaN."""
+    if math.isnan(number):
+        return ""
+    return f"{number:,.0f}" if 100 <= abs(number) < 1e12 else f"{number:.3g}"
+
+
+def percent(share: float) -> str:
+    """Whole percents, but a small share is not rounded to none; nothing for NaN."""
+    if math.isnan(share):
+        return ""
+    return f"{100 * share:.1g}%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def error_in_units(column: Any, error: float) -> str:
+    """An error of the encoder's `column`: ±2.4, ±12 days or 8% wrong; nothing for NaN."""
+    if math.isnan(error):
+        return ""
+    if column.kind in ("category", "boolean"):
+        return f"{percent(error)} wrong"
+    if column.kind == "date":
+        return f"±{figure(error)} {_TIME_UNITS.get(column.clock.unit, column.clock.unit)}"
+    return f"±{figure(error)}{' ranks' if column.kind == 'ordinal' else ''}"
