@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tabdae import __version__
-from tabdae.cli import evaluate, fill, fit, predict, search
+from tabdae.cli import advise, evaluate, explain, fill, fit, predict, search
 from tabdae.cli.groups import flattened
 from tabdae.cli.terminal import complain
 
@@ -17,6 +17,8 @@ COMMANDS = (
     fit.fit,
     predict.predict,
     evaluate.evaluate,
+    explain.explain,
+    advise.advise,
     search.search,
 )
 _INTERRUPTED = 130

@@ -95,5 +95,5 @@ def _show_conclusions(result: "Evaluation") -> None:
     if result.unpredictable:
         say(
             f"Cannot be predicted from the other columns: {listed(result.unpredictable)}. "
-            "Their fills are about as good as the mean or mode."
+            "Their fills are no better than the mean or mode."
         )

@@ -36,7 +36,7 @@ class Evaluation:
     encoder: Encoder
     gaps: pd.DataFrame  # which cells of the table are missing
     observed: np.ndarray  # (scored rows, targets)
-    filled: np.ndarray  # the same, with the first round's fills of missing and hidden cells alone
+    filled: np.ndarray  # the same, with the fills of missing and hidden cells, and NaN elsewhere
     coverage: dict[float, float]  # how often the intervals of each level held the truth
     confidence: np.ndarray  # (hidden labels, 2): the chance given to a fill, and if it was right
     rounds: int
@@ -108,7 +108,7 @@ def evaluate(
         encoder=encoder,
         gaps=frame.isna(),
         observed=truth,
-        filled=np.where(np.isnan(truth) | (folds == 0), results[0].fills, np.nan),
+        filled=np.where(np.isnan(truth), results[0].fills, fills),
         coverage=dict(zip(LEVELS, held[:, bounded].mean(1), strict=True)) if bounded.any() else {},
         confidence=np.column_stack([chances[labelled], (fills == truth)[labelled]]),
         rounds=rounds,

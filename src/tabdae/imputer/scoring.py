@@ -55,19 +55,22 @@ def _score_column(cells: Trials, continuous: bool) -> dict[str, Any]:
         "hidden": count,
         **dict(zip(("error", "linear_error", "naive_error"), errors, strict=True)),
         "coverage": cells.held.mean(),
-        "verdict": _verdict(errors[0], errors[2], sizes[2] - sizes[0]),
+        "verdict": _verdict(errors, sizes),
     }
 
 
-def _verdict(error: float, naive_error: float, savings: np.ndarray) -> str:
-    """`savings` says by how much each fill was nearer the truth than the mean or mode."""
-    if len(savings) < _FEWEST_CELLS:
+def _verdict(errors: np.ndarray, sizes: np.ndarray) -> str:
+    """From the errors, (3,), and their sizes, (3, cells), of the model and the two baselines."""
+    count, naive_error = sizes.shape[1], errors[2]
+    if count < _FEWEST_CELLS:
         return "too few cells to tell"
     if naive_error == 0:
         return "hardly varies"
-    gain, savings = 1 - error / naive_error, savings / naive_error
+    gain, linear_gain = 1 - errors[:2] / naive_error
+    savings = (sizes[2] - sizes[:2]) / naive_error
+    sure, linear_sure = savings.mean(1) > 2 * savings.std(1, ddof=1) / np.sqrt(count)
     if gain < _SLIGHT:
-        return UNPREDICTABLE
-    if savings.mean() < 2 * savings.std(ddof=1) / np.sqrt(len(savings)):
+        return "linear does better" if linear_sure and linear_gain > 2 * _SLIGHT else UNPREDICTABLE
+    if not sure:
         return "gain may be chance"
     return "predicted well" if gain >= _GOOD else "predicted roughly"
