@@ -1,0 +1,156 @@
+"""Which present cells are probably wrong."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tabdae.dae.tuned.ensemble import batches
+from tabdae.imputer.calibration import likeliest
+from tabdae.imputer.evidence import evidence
+from tabdae.imputer.fitted import Fitted, Query
+from tabdae.imputer.model import Model
+from tabdae.table.cells import gaps
+
+_FOLDS = 4
+_FEWEST_ROWS, _ENOUGH_ROWS = 8, 1000  # to learn from: at all, and however many the fit had
+_MOST_SUSPECTS = (1, 2, 4, 8)  # in a row, round by round
+_MOST_PASSES = 12  # over a row; a wider table has several cells hidden at once
+# Levels of evidence.
+_SUSPECT = np.log(8)  # beyond which a cell does not speak for the rest of its row
+_UNTAUGHT = np.log(20)  # beyond which it is not learned from
+_MARGIN = 1.0  # by which the fitted model must outbid the one that never saw the row
+
+
+class Findings(NamedTuple):
+    evidence: np.ndarray  # (rows, targets); −∞ for a missing cell
+    expected: np.ndarray  # (rows, targets)
+
+
+def audit(
+    fitted: Fitted,
+    query: Query,
+    options: Mapping[str, Any],
+    progress: Callable[[float], None] | None = None,
+) -> pd.DataFrame:
+    """Each present cell's row, column, value, expected value and score, worst first.
+
+    A batch too small to learn from is judged by the fitted model alone, as rows it never saw.
+    """
+    progress = progress or (lambda share: None)
+    located = fitted.encoder.locate(query.frame)
+    targets = fitted.model.schema.names[: fitted.model.schema.targets]
+    labels = {variable: located[name] for variable, name in enumerate(targets) if name in located}
+    values = query.values.copy()
+    for variable, label in labels.items():  # the encoder takes a cell it cannot read for a gap
+        values[np.isnan(values[:, variable]) & ~gaps(query.frame[label].array), variable] = np.inf
+    found = _examine(fitted, values)
+    if len(values) >= np.clip(fitted.model.counts.max() / 2, _FEWEST_ROWS, _ENOUGH_ROWS):
+        found = _cross_examine(fitted, values, found, options, progress)
+    progress(1.0)
+    return _rank(fitted, query.frame, labels, found)
+
+
+def _cross_examine(
+    fitted: Fitted,
+    values: np.ndarray,
+    first: Findings,
+    options: Mapping[str, Any],
+    progress: Callable[[float], None],
+) -> Findings:
+    """Each fold of rows judged by a model of the other folds, less their suspect cells.
+
+    The fitted model may have memorised a cell, so its `first` findings accuse but never acquit.
+    """
+    model, found = fitted.model, Findings(*map(np.copy, first))
+    folds = np.random.default_rng(fitted.seed).permutation(len(values)) % _FOLDS
+    for fold, rows in enumerate(folds == np.arange(_FOLDS)[:, None]):
+        judge = Model.fit(
+            model.schema,
+            _without(values[~rows], found.evidence[~rows] > _UNTAUGHT),
+            effort="default" if options["effort"] == "best" else "fast",
+            seed=fitted.seed,
+            device=options["device"],
+            withheld=np.flatnonzero(model.withheld).tolist(),
+        )
+        found.evidence[rows], found.expected[rows] = _examine(
+            replace(fitted, model=judge), values[rows]
+        )
+        progress((fold + 1) / _FOLDS)
+    accused = first.evidence - _MARGIN > found.evidence
+    return Findings(
+        np.where(accused, first.evidence - _MARGIN, found.evidence),
+        np.where(accused, first.expected, found.expected),
+    )
+
+
+def _examine(fitted: Fitted, values: np.ndarray) -> Findings:
+    """Each cell judged by the rest of its row, less the cells that are themselves suspect.
+
+    A wrong cell makes its neighbours look wrong too, so the worst is set aside first.
+    """
+    targets = fitted.model.schema.targets
+    suspects, inputs = np.zeros((len(values), targets), bool), ~fitted.model.withheld[:targets]
+    found = _judge(fitted, values, suspects)
+    for most in _MOST_SUSPECTS:
+        against = np.where(inputs, found.evidence, -np.inf)
+        worst = (-against).argsort(1).argsort(1) < most
+        before, suspects = suspects, worst & (against > _SUSPECT)
+        if (rows := (suspects != before).any(1)).any():
+            again = _judge(fitted, values[rows], suspects[rows])
+            found.evidence[rows], found.expected[rows] = again
+    return found
+
+
+def _judge(fitted: Fitted, values: np.ndarray, suspects: np.ndarray) -> Findings:
+    """Each cell against what is believed of it, with it and its row's `suspects` hidden."""
+    schema = fitted.model.schema
+    cells = values[:, : schema.targets]
+    found = Findings(np.empty(cells.shape), np.empty(cells.shape))
+    passes = min(schema.targets, _MOST_PASSES)
+    for rows in batches(schema, len(values)):
+        for group in np.arange(schema.targets) % passes == np.arange(passes)[:, None]:
+            belief = fitted.model.predict(_without(values[rows], suspects[rows] | group))
+            found.expected[rows, group] = likeliest(schema, belief)[:, group]
+            for target in np.flatnonzero(group).tolist():
+                found.evidence[rows, target] = evidence(fitted, target, cells[rows, target], belief)
+    found.evidence[np.isnan(cells)] = -np.inf
+    return found
+
+
+def _without(values: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    """`values` as a model takes them: NaN in `hidden` cells, (rows, targets), and unknown ones."""
+    shown = np.where(np.isinf(values), np.nan, values)
+    shown[:, : hidden.shape[1]][hidden] = np.nan
+    return shown
+
+
+def _rank(
+    fitted: Fitted, frame: pd.DataFrame, labels: Mapping[int, Hashable], found: Findings
+) -> pd.DataFrame:
+    """`labels` has the frame's label for each target that it holds."""
+    scores = found.evidence[:, list(labels)].T.ravel() / np.log(10)
+    order = np.argsort(-scores, kind="stable")[: (scores > -np.inf).sum()]
+    columns, rows = np.divmod(order, max(len(frame), 1))
+    names = [label if fitted.named else int(str(label)) for label in labels.values()]
+    values = (frame[label] for label in labels.values())
+    expected = (fitted.encoder.decode(target, found.expected[:, target]) for target in labels)
+    return pd.DataFrame(
+        {
+            "row": frame.index.to_flat_index()[rows],
+            "column": pd.Index(names, tupleize_cols=False)[columns],
+            "value": _joined(values)[order],
+            "expected": _joined(expected)[order],
+            "score": scores[order],
+        }
+    )
+
+
+def _joined(columns: Iterable[Any]) -> Any:
+    """Columns end to end: as floats if all hold floats, or else each cell in its own type."""
+    parts = [pd.Series(cells) for cells in columns]
+    if {part.dtype.kind for part in parts} == {"f"}:
+        return np.concatenate([part.to_numpy(float, na_value=np.nan) for part in parts])
+    return np.concatenate([np.empty(0, object), *(part.astype(object) for part in parts)])
