@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tabdae import __version__
-from tabdae.cli import advise, evaluate, explain, fill, fit, predict, search
+from tabdae.cli import advise, audit, depth, evaluate, explain, fill, fit, predict, search
 from tabdae.cli.groups import flattened
 from tabdae.cli.terminal import complain
 
@@ -17,9 +17,11 @@ COMMANDS = (
     fit.fit,
     predict.predict,
     evaluate.evaluate,
+    audit.audit,
     explain.explain,
     advise.advise,
     search.search,
+    depth.depth,
 )
 _INTERRUPTED = 130
 
