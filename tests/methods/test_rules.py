@@ -1,4 +1,5 @@
 import math
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -182,14 +183,39 @@ def test_reasons_give_both_shares():
 @example(0, "a\\")
 @example("class", "`a` & @b")
 def test_any_name_and_label_can_be_queried(name, label):
-    frame = pd.DataFrame({name: [label, "another"], "`": [1, 2]})
-    try:
+    frame = pd.DataFrame({name: [label, "another"], "`other": [1, 2]})
+    with warnings.catch_warnings(record=True) as caught:
         answer = assert_rules_are_true(frame, lambda f: f[name] == label, columns=[name])
-    except ValueError:
+    if caught:
         assert name.isidentifier()
         assert "µ" in name
     else:
         assert answer.score.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("name", ["a\nb", "a\tb", "inf", "µg", "a b c"])
+def test_a_column_that_pandas_cannot_query_is_left_out(name):
+    frame = pd.DataFrame({name: [0, 0, 1, 1], "a b_c": [0, 1, 1, 1]})
+    with pytest.warns(UserWarning, match="rename"):
+        answer = assert_rules_are_true(frame, lambda f: f[name] == 1)
+    assert answer.condition[3] == "a b_c ≥ 1"
+
+
+@pytest.mark.parametrize("conditions", [1, 2])
+def test_one_row_gets_the_rule_that_it_has_in_a_batch(conditions):
+    frame, array = mixed(60), normal(3)(60)
+    array[::4, 1] = np.nan
+    for decide, rows in ((three_ways, frame), (lambda x: np.nansum(x, 1) > 0, array)):
+        explainer = RuleExplainer(decide, rows, conditions=conditions)
+        alone = [explainer.explain_one(rows[i : i + 1]) for i in range(15)]
+        assert alone == list(explainer.explain(rows[:15]).itertuples(index=False))
+
+
+def test_decisions_that_are_given_are_not_asked_for_again():
+    explainer = RuleExplainer(lambda x: x[:, 0] >= 2, np.arange(4.0)[:, None], columns=["x0"])
+    assert explainer.explain([[3], [3]], [True, False]).score.tolist() == [1, 0]
+    assert explainer.explain_one([3.0]).rule == "x0 >= 2"
+    assert explainer.explain_one([3.0], decision=False).score == 0
 
 
 @QUICK
@@ -246,8 +272,8 @@ def explainer(decide=three_ways, samples=None, **options):
         (lambda: explainer(samples=[1, 2]), r"\(rows, columns\), got \(2,\)"),
         (lambda: explainer(samples=normal(1), epsilon=0.001), "got max_draws=1,000,000"),
         (lambda: explainer(samples=mixed(5)[["x", "x"]]), "'x' twice"),
-        (lambda: explainer(samples=pd.DataFrame({"a\nb": [1]})), "rename the column"),
-        (lambda: explainer(samples=pd.DataFrame({"a b c": [1], "a b_c": [1]})), "rename"),
+        (lambda: explainer().explain_one(mixed(2)), "one row, got 2"),
+        (lambda: explainer().explain(mixed(2), ["low"]), "each of 2 rows"),
         (lambda: explainer().explain(mixed(5).drop(columns="x")), r"lack \['x'\]"),
         (lambda: explainer().explain([[1, 2]]), "must have the columns"),
         (lambda: explainer().explain(mixed(5).assign(x="a")), "'x' must hold numbers"),

@@ -4,6 +4,7 @@ The rule for a row is the condition E, among those true of the row, with the gre
 P(E | the same decision) − P(E | any other decision). Both shares are estimated once, from samples.
 """
 
-from tabdae.methods.rules.explainer import RuleExplainer, reasons, sample_size
+from tabdae.methods.rules.book import sample_size
+from tabdae.methods.rules.explainer import Explanation, RuleExplainer, reasons
 
-__all__ = ["RuleExplainer", "reasons", "sample_size"]
+__all__ = ["Explanation", "RuleExplainer", "reasons", "sample_size"]

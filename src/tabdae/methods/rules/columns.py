@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tabdae.methods.rules import wording
-from tabdae.methods.rules.conditions import Conditions, Floats, Memberships, Thresholds
+from tabdae.methods.rules.conditions import Condition, Cut, Floats, Kind
 
 _SECOND = pd.Timedelta(1, "s")
 
@@ -26,6 +26,12 @@ class Column:
         elif cells.dtype.kind not in "iuf":
             self._labels = pd.Index(cells.dropna().unique(), dtype=object, tupleize_cols=False)
 
+    @property
+    def kind(self) -> Kind:
+        if self._labels is not None:
+            return "category"
+        return "number" if self._origin is None else "time"
+
     def keys(self, cells: pd.Series) -> Floats:
         """A float for each cell; NaN for a missing cell, or a category that no sample had."""
         if self._labels is not None:
@@ -42,19 +48,11 @@ class Column:
         precision = f"f{getattr(cells.dtype, 'itemsize', 8)}" if cells.dtype.kind == "f" else "f8"
         return cells.to_numpy(precision, na_value=np.nan)
 
-    def propose(self, inside: Floats, outside: Floats) -> Conditions:
-        """The conditions worth scoring, from the sorted keys on each side of a decision."""
-        if self._labels is not None:
-            return Memberships.propose(inside, outside)
-        return Thresholds.propose(inside, outside, seconds=self._origin is not None)
-
-    def word(self, conditions: Conditions, number: int) -> wording.Wording:
-        if isinstance(conditions, Memberships):
+    def word(self, condition: Condition) -> wording.Wording:
+        if not isinstance(condition, Cut):
             assert self._labels is not None
-            codes = conditions.codes[conditions.members[number, :-1]]
-            return wording.membership(self.name, list(self._labels[codes]))
-        below, place = divmod(number, len(conditions.cuts))
-        cut = float(conditions.cuts[place])
+            return wording.membership(self.name, list(self._labels[sorted(condition)]))
+        at_least, cut = condition
         if self._origin is None:
-            return wording.threshold(self.name, not below, cut)
-        return wording.threshold(self.name, not below, self._origin + np.timedelta64(int(cut), "s"))
+            return wording.threshold(self.name, at_least, cut)
+        return wording.threshold(self.name, at_least, self._origin + np.timedelta64(int(cut), "s"))

@@ -5,13 +5,15 @@ conditions sort keys into bins, of which the last is for the cells of which noth
 condition has a `length`, in digits or categories, so that a short one can be preferred.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
 Indices = NDArray[np.intp]
+Kind = Literal["number", "time", "category"]  # keys are numbers, whole seconds, or codes
 
 QUANTILES = 1024  # thresholds lie beside this many of each side's values, or beside all
 COARSE = 32  # bins of a column when two conditions are joined
@@ -20,12 +22,23 @@ MAX_MEMBERS = 8  # a longer list is no explanation
 _TIME_UNITS = (86_400, 3_600, 60, 1)
 
 
+class Cut(NamedTuple):
+    """`key >= at` or `key < at`."""
+
+    at_least: bool
+    at: float
+
+
+Condition = Cut | frozenset[int]  # a set holds the codes of the categories that meet it
+
+
 @dataclass(frozen=True)
 class Thresholds:
     """`key >= cut` for each of the rising cuts, and then `key < cut` for each."""
 
     cuts: Floats
     digits: Floats
+    _edges: dict[np.dtype, Floats] = field(default_factory=dict)  # by the precision of the keys
 
     @classmethod
     def propose(cls, inside: Floats, outside: Floats, seconds: bool) -> "Thresholds":
@@ -55,9 +68,14 @@ class Thresholds:
 
     def bins(self, keys: Floats) -> Indices:
         """How many cuts each key reaches. Like pandas, it compares in the keys' own precision."""
-        with np.errstate(over="ignore"):
-            cuts = self.cuts.astype(keys.dtype, copy=False)
-        return np.where(np.isnan(keys), self.size - 1, cuts.searchsorted(keys, "right"))
+        if keys.dtype not in self._edges:
+            with np.errstate(over="ignore"):  # NaN sorts last, so it alone passes the last edge
+                self._edges[keys.dtype] = np.append(self.cuts, np.nan).astype(keys.dtype)
+        return self._edges[keys.dtype].searchsorted(keys, "right")
+
+    def condition(self, number: int) -> Condition:
+        below, place = divmod(number, len(self.cuts))
+        return Cut(not below, float(self.cuts[place]))
 
     def totals(self, shares: Floats) -> Floats:
         """The share that meets each condition: (bins, ...) -> (conditions, ...)."""
@@ -123,6 +141,9 @@ class Memberships:
         places[self.codes] = np.arange(len(self.codes))
         return places[np.fmin(keys, len(places) - 1).astype(np.intp)]
 
+    def condition(self, number: int) -> Condition:
+        return frozenset(self.codes[self.members[number, :-1]].tolist())
+
     def totals(self, shares: Floats) -> Floats:
         """The share that meets each condition: (bins, ...) -> (conditions, ...)."""
         return np.tensordot(self.members, shares, 1)
@@ -139,6 +160,13 @@ class Memberships:
 
 
 Conditions = Thresholds | Memberships
+
+
+def propose(kind: Kind, inside: Floats, outside: Floats) -> Conditions:
+    """The conditions worth scoring, from the sorted keys on each side of a decision."""
+    if kind == "category":
+        return Memberships.propose(inside, outside)
+    return Thresholds.propose(inside, outside, seconds=kind == "time")
 
 
 def pick(values: Floats, conditions: Indices) -> Floats:

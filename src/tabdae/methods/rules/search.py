@@ -1,15 +1,12 @@
-"""Score every condition for one decision, once, so that a row's best rule is a look-up."""
+"""Score every condition for one decision, and tabulate the best for each bin of the keys."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import combinations_with_replacement
 
 import numpy as np
 
-from tabdae.methods.rules import wording
-from tabdae.methods.rules.columns import Column
-from tabdae.methods.rules.conditions import Conditions, Floats, Indices, pick
+from tabdae.methods.rules.conditions import Conditions, Floats, Indices, Kind, pick, propose
 
 PAIRED_COLUMNS = 16  # pairs grow as the square, so only the best columns are joined
 # A rule's *merit* is its score less a price for its length. Prices are in units of ε.
@@ -18,7 +15,7 @@ _JOINING_PRICE = 0.5
 
 
 @dataclass(frozen=True)
-class _Table:
+class Table:
     """The best rule for each bin of one family of conditions, or each pair of bins of two."""
 
     families: tuple[int, ...]
@@ -27,23 +24,23 @@ class _Table:
     shares: Floats  # (bins..., 2): inside the decision, and outside
 
 
-class RuleBook:
-    """The best rules for one decision."""
+class Search:
+    """Fills `tables` over `families` of conditions, for columns of these `kinds`."""
 
-    def __init__(self, columns: Sequence[Column], epsilon: float) -> None:
-        self._columns = columns
+    def __init__(self, kinds: Sequence[Kind], epsilon: float) -> None:
+        self._kinds = kinds
         self._epsilon = epsilon
-        self._families: list[tuple[int, Conditions]] = []  # each with the place of its column
-        self._tables: list[_Table] = []
+        self.families: list[tuple[int, Conditions]] = []  # each with the place of its column
+        self.tables: list[Table] = []
 
     def score(
         self, keys: Sequence[Floats], inside: Indices, outside: Indices, joined: bool
     ) -> None:
-        """Fill the book from each column's keys, and the numbers of the samples on each side."""
+        """Work from each column's keys, and the numbers of the samples on each side."""
         coarse = {}
-        for place, column in enumerate(self._columns):
+        for place, kind in enumerate(self._kinds):
             sides = [np.sort(keys[place][side]) for side in (inside, outside)]
-            conditions = column.propose(*sides)
+            conditions = propose(kind, *sides)
             if len(conditions.lengths):
                 shares = _shares([conditions.bins(side) for side in sides], conditions.size)
                 merits = self._add_single(self._add_family(place, conditions), shares)
@@ -56,45 +53,26 @@ class RuleBook:
             every = conditions.bins(keys[place])
             bins[self._add_family(place, conditions)] = every[inside], every[outside]
         for first, second in combinations_with_replacement(bins, 2):
-            rows, width = self._families[first][1].size, self._families[second][1].size
+            rows, width = self.families[first][1].size, self.families[second][1].size
             cells = [a * width + b for a, b in zip(bins[first], bins[second], strict=True)]
             self._add_pair(first, second, _shares(cells, rows * width).reshape(rows, width, 2))
 
-    def look_up(self, keys: Sequence[Floats]) -> tuple[list[wording.Wording], Floats]:
-        """Each row's best rule, and its two shares: keys (columns, rows) -> (rows,), (rows, 2)."""
-        bins = [conditions.bins(keys[place]) for place, conditions in self._families]
-        best, chosen = np.zeros(len(keys[0])), np.full(len(keys[0]), -1)
-        for number, table in enumerate(self._tables):
-            merits = table.merits[tuple(bins[family] for family in table.families)]
-            chosen[merits > best] = number
-            np.maximum(best, merits, out=best)
-        rules, shares = np.empty(len(best), object), np.ones((len(best), 2))
-        rules.fill(wording.ALWAYS)
-        for number in np.unique(chosen[chosen >= 0]):
-            table, rows = self._tables[number], np.flatnonzero(chosen == number)
-            cells = tuple(bins[family][rows] for family in table.families)
-            shares[rows] = table.shares[cells]
-            winners = list(zip(*(each[cells].tolist() for each in table.winners), strict=True))
-            worded = {winner: self._word(table, winner) for winner in set(winners)}
-            rules[rows] = np.fromiter(map(worded.get, winners), object)
-        return rules.tolist(), shares
-
     def _add_family(self, place: int, conditions: Conditions) -> int:
-        self._families.append((place, conditions))
-        return len(self._families) - 1
+        self.families.append((place, conditions))
+        return len(self.families) - 1
 
     def _add_single(self, family: int, shares: Floats) -> Floats:
         """Tabulate one family from shares (bins, 2), and return the merit of each condition."""
-        conditions = self._families[family][1]
+        conditions = self.families[family][1]
         totals = conditions.totals(shares)
         merits = self._merits(totals, _LENGTH_PRICE * conditions.lengths)
         winners = conditions.best(merits)
-        self._tables.append(_Table((family,), (winners,), pick(merits, winners), totals[winners]))
+        self.tables.append(Table((family,), (winners,), pick(merits, winners), totals[winners]))
         return merits
 
     def _add_pair(self, first: int, second: int, shares: Floats) -> None:
         """Tabulate every pair of conditions of two families, from shares (bins, bins, 2)."""
-        a, b = self._families[first][1], self._families[second][1]
+        a, b = self.families[first][1], self.families[second][1]
         totals = b.totals(a.totals(shares).swapaxes(0, 1)).swapaxes(0, 1)  # (a's, b's, 2)
         prices = _JOINING_PRICE + _LENGTH_PRICE * np.add.outer(a.lengths, b.lengths)
         merits = self._merits(totals, prices)
@@ -102,19 +80,11 @@ class RuleBook:
         partnered = pick(merits, partners).T
         seconds = b.best(partnered)  # (bins of b, bins of a)
         winners = np.take_along_axis(partners, seconds.T, 1), seconds.T
-        table = _Table((first, second), winners, pick(partnered, seconds).T, totals[winners])
-        self._tables.append(table)
+        table = Table((first, second), winners, pick(partnered, seconds).T, totals[winners])
+        self.tables.append(table)
 
     def _merits(self, totals: Floats, prices: Floats) -> Floats:
         return totals[..., 0] - totals[..., 1] - self._epsilon * prices
-
-    def _word(self, table: _Table, winners: tuple[int, ...]) -> wording.Wording:
-        families = (self._families[family] for family in table.families)
-        parts = (
-            self._columns[place].word(conditions, winner)
-            for (place, conditions), winner in zip(families, winners, strict=True)
-        )
-        return reduce(wording.both, parts)
 
 
 def _shares(sides: Sequence[Indices], size: int) -> Floats:
