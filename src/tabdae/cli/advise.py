@@ -1,0 +1,88 @@
+"""`tabdae advise`: which measurement is worth its cost next, for each row."""
+
+import math
+from typing import Annotated
+
+import typer
+
+from tabdae.cli.options import Modelling, ModelPath, Overwrite, Reading, TablePath, pairs
+from tabdae.cli.terminal import plain, progress, say
+
+_FORM = "COLUMN=COST, with a number from 0 or inf, such as weight=0.05"
+
+
+def advise(
+    path: TablePath,
+    target: Annotated[str, typer.Option(metavar="NAME", help="The column to be predicted.")],
+    reading: Reading,
+    modelling: Modelling,
+    cost: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN=COST",
+            help="The fall in error that would pay for measuring a column; inf if it cannot be "
+            "measured. Repeatable.",
+        ),
+    ] = None,
+    default_cost: Annotated[
+        float, typer.Option(min=0, metavar="COST", help="The cost of every other column.")
+    ] = 0.01,
+    model: ModelPath = None,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="OUT", help="Write TABLE with a column of advice."),
+    ] = None,
+    overwrite_input: Overwrite = False,
+) -> None:
+    """Say what to measure next in each row that lacks the target, or that it is time to stop.
+
+    Costs are in standard deviations of the target; for a category, in the chance of a wrong label.
+
+    \b
+      tabdae advise abalone.csv --target rings --cost shell_weight=0.05 --cost sex=inf
+    """
+    from tabdae.cli import steps, summary
+    from tabdae.table.files import check_writable
+    from tabdae.table.files.options import check_known
+
+    listed = {name: _cost(text) for name, text in pairs(cost, "--cost", _FORM).items()}
+    if output:
+        check_writable(output, [path, *([model] if model else [])], overwrite_input)
+    table, imputer = steps.prepare(path, reading, modelling, model)
+    frame = table.frame
+    check_known([*listed, *([] if model else [target])], list(frame.columns))
+    if output:
+        table.check_writable(output, overwrite_input)
+    steps.learn(imputer, table)
+    columns = steps.modelled(imputer, table)
+    costs = {column.name: listed.get(own, default_cost) for own, column in columns.items()}
+    with progress("Practising") as advance:
+        known_as = columns[target].name if target in columns else target
+        advisor = imputer.advisor(frame, known_as, costs, progress=advance)
+    advice = advisor.advise(frame)
+
+    summary.show_reading(table, columns)
+    first = advisor.advise(frame[:0].reindex([0])).item()
+    lines = [f"new row: {_step(first)}"]
+    if output:
+        table.write(output, frame[[]], advice.astype("str").to_frame(f"{target}_measure_next"))
+        say(lines[0])
+        return
+    for row, wanted in enumerate(frame.reindex(columns=[target])[target].isna()):
+        if wanted:
+            lines.append(f"row {row + 1}: {_step(advice.iloc[row])}")
+    print(*lines, sep="\n")
+
+
+def _cost(text: str) -> float:
+    try:
+        cost = float(text)
+    except ValueError:
+        cost = math.nan
+    if not cost >= 0:
+        raise ValueError(f"--cost takes {_FORM}, got {text!r}")
+    return cost
+
+
+def _step(column: object) -> str:
+    return "stop" if column is None else f"measure {plain(column)}"

@@ -1,0 +1,69 @@
+"""`tabdae explain`: why the model predicts what it does for a column."""
+
+from typing import Annotated
+
+import typer
+
+from tabdae.cli.options import Modelling, ModelPath, Reading, TablePath
+from tabdae.cli.terminal import plain
+
+
+def explain(
+    path: TablePath,
+    column: Annotated[str, typer.Option(metavar="NAME", help="The column to explain.")],
+    reading: Reading,
+    modelling: Modelling,
+    row: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Only this row; the first below the header is 1."),
+    ] = None,
+    threshold: Annotated[
+        str | None,
+        typer.Option(metavar="VALUE", help="What parts high from low.", show_default="the average"),
+    ] = None,
+    conditions: Annotated[
+        int, typer.Option(min=1, max=2, metavar="N", help="The most conditions in a rule, 1 or 2.")
+    ] = 1,
+    model: ModelPath = None,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="OUT", help="Write a table, with rules and scores."),
+    ] = None,
+) -> None:
+    """Say in a sentence why each row's value of a column is predicted.
+
+    Rules are scored over TABLE, or with --model over rows drawn from that model.
+
+    \b
+      tabdae explain abalone.csv --column rings --row 7
+      tabdae explain abalone.csv --column rings --threshold 12 -o reasons.csv
+    """
+    from tabdae.cli import steps, summary
+    from tabdae.table.files import check_writable, write_frame
+    from tabdae.table.files.options import check_known
+
+    if output:
+        check_writable(output, [path, *([model] if model else [])])
+    table, imputer = steps.prepare(path, reading, modelling, model)
+    frame = table.frame.set_axis(range(1, len(table.frame) + 1)).rename_axis("row")
+    if row and row > len(frame):
+        raise ValueError(f"--row must be from 1 to {len(frame):,}, got {row}")
+    if not model:
+        check_known([column], list(frame.columns))
+    steps.learn(imputer, table)
+    columns = steps.modelled(imputer, table)
+    answer = imputer.explain(
+        frame.loc[[row]] if row else frame,
+        columns[column].name if column in columns else column,
+        threshold=threshold,
+        conditions=conditions,
+        inputs=None if model else frame,
+    )
+    summary.show_reading(table, columns)
+    if output:
+        write_frame(answer.round({"score": 3}).reset_index(), output)
+    elif row:
+        print(plain(answer["sentence"].item()))
+    else:
+        for number, sentence in answer["sentence"].items():
+            print(f"row {number}: {plain(sentence)}")

@@ -1,0 +1,67 @@
+"""From rows to their predictions, rules and sentences."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tabdae.imputer.explaining.setup import Setup
+from tabdae.imputer.explaining.verdicts import Verdicts
+from tabdae.imputer.fitted import Fitted, has_names
+from tabdae.methods.rules import wording
+from tabdae.methods.rules.book import Rule, Scope
+from tabdae.table.frames import to_pandas
+
+
+def explain(
+    fitted: Fitted, table: Any, column: Hashable, threshold: Any, conditions: int, inputs: Any
+) -> pd.DataFrame:
+    """Each row's `prediction`, `rule`, `score` and `sentence`, under the table's own index."""
+    variable = fitted.target(column)
+    verdicts, query = Verdicts(fitted, variable, threshold), fitted.query(table, absent=[column])
+    setup = Setup.of(fitted)
+    book = setup.book(fitted, verdicts, Scope(conditions), inputs)
+    subjects, (cells, keys) = setup.subjects(variable), setup.read(query, variable)
+    predicted, decisions = verdicts.predict(query.values)
+    rules = book.look_up(keys, decisions.tolist())
+    labels = _own_labels(table, query.frame)
+    worded: dict[Hashable, tuple[str, str]] = {}
+
+    def word(row: int, rule: Rule, verdict: int) -> tuple[str, str]:
+        spellings = [str(cells[at][row]) for at, _ in rule.terms if subjects[at].has_labels]
+        if (key := (rule, verdict, *spellings)) not in worded:
+            text, words = wording.joined(
+                subjects[at].word(term, labels[subjects[at].name], cells[at], row)
+                for at, term in rule.terms
+            )
+            worded[key] = text, _because(rule, words, verdicts.word(verdict))
+        return worded[key]
+
+    predictions = fitted.encoder.decode(variable, predicted)
+    texts, sentences, name = [], [], labels.get(str(column), column)
+    for row, (rule, verdict, prediction) in enumerate(
+        zip(rules, decisions.tolist(), predictions, strict=True)
+    ):
+        text, because = word(row, rule, verdict)
+        texts.append(text)
+        sentences.append(f"{name} is {verdicts.claim(verdict, prediction)}{because}")
+    answer = {
+        "prediction": predictions.astype("int64") if predictions.dtype == "Int64" else predictions,
+        "rule": pd.array(texts, "str"),
+        "score": np.array([rule.share - rule.rest for rule in rules]),
+        "sentence": pd.array(sentences, "str"),
+    }
+    return pd.DataFrame(answer, query.frame.index, copy=False)
+
+
+def _because(rule: Rule, words: str, verdict: str) -> str:
+    if not rule.terms:
+        return f"; {wording.NO_REASON}"
+    return f" because {wording.reason(words, rule.share, rule.rest, f'rows predicted {verdict}')}"
+
+
+def _own_labels(table: Any, frame: pd.DataFrame) -> dict[str, Hashable]:
+    """What the caller calls each column of `frame`, which may have been matched by position."""
+    own = to_pandas(table[:0]) if has_names(table) and table is not frame else frame
+    return dict(zip(map(str, frame.columns.tolist()), own.columns.tolist(), strict=True))

@@ -1,0 +1,71 @@
+"""The work that is done once for a model, and kept while it lives."""
+
+import hashlib
+import weakref
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from pandas.api.extensions import ExtensionArray
+
+from tabdae.imputer.explaining import inputs
+from tabdae.imputer.explaining.subjects import Subject
+from tabdae.imputer.explaining.verdicts import Verdicts
+from tabdae.imputer.fitted import Fitted, Query
+from tabdae.methods.rules import wording
+from tabdae.methods.rules.book import RuleBook, Scope
+from tabdae.methods.rules.conditions import Floats
+
+_KEPT_BOOKS = 8
+# Books hold cells of their inputs, so they lie here, out of reach of a pickle of the model.
+_SETUPS: dict[int, "Setup"] = {}
+
+
+class Setup:
+    """The columns that a model's rules may name, its drawn rows, and its latest books."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        schema = fitted.model.schema
+        read = np.flatnonzero(~fitted.model.withheld[: schema.targets]).tolist()
+        among = [column.name for column in fitted.encoder.columns]
+        usable = set(wording.queryable([schema.names[at] for at in read], among))
+        self._subjects = {
+            at: Subject(fitted.column(at)) for at in read if schema.names[at] in usable
+        }
+        self._drawn: Query | None = None
+        self._books: dict[Hashable, RuleBook] = {}
+
+    @staticmethod
+    def of(fitted: Fitted) -> "Setup":
+        if id(fitted) not in _SETUPS:
+            _SETUPS[id(fitted)] = Setup(fitted)
+            weakref.finalize(fitted, _SETUPS.pop, id(fitted), None)
+        return _SETUPS[id(fitted)]
+
+    def subjects(self, explained: int) -> list[Subject]:
+        return [subject for at, subject in self._subjects.items() if at != explained]
+
+    def read(self, query: Query, explained: int) -> tuple[list[ExtensionArray], list[Floats]]:
+        """The cells of each of the `subjects`, and their keys."""
+        arrays = {str(label): series.array for label, series in query.frame.items()}
+        others = [(at, subject) for at, subject in self._subjects.items() if at != explained]
+        keys = [subject.keys(arrays[subject.name], query.values[:, at]) for at, subject in others]
+        return [arrays[subject.name] for _, subject in others], keys
+
+    def book(self, fitted: Fitted, verdicts: Verdicts, scope: Scope, table: Any) -> RuleBook:
+        """The rules over `table`, which is known again by its values, or else over drawn rows."""
+        explained, subjects = verdicts.variable, self.subjects(verdicts.variable)
+        scope.sample_size(len(subjects))  # refuses a bad scope before any row is drawn
+        if table is None:
+            query = self._drawn = self._drawn or inputs.drawn(fitted)
+            digest = b""
+        else:
+            query = inputs.lent(fitted, table, fitted.model.schema.names[explained])
+            digest = hashlib.sha256(query.values).digest()
+        key = explained, verdicts.cut, scope, digest
+        book = self._books.pop(key, None)
+        if book is None:
+            kinds, keys = [subject.kind for subject in subjects], self.read(query, explained)[1]
+            book = RuleBook(kinds, keys, verdicts.predict(query.values)[1], scope)
+        self._books = dict([*self._books.items(), (key, book)][-_KEPT_BOOKS:])
+        return book
