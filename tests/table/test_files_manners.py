@@ -150,3 +150,9 @@ def test_a_reading_parses_later_chunks_alike_or_refuses():
     assert reading.parse(texts(["2.000", "3"]))[0].tolist() == [2000, 3]
     with pytest.raises(CellError):
         reading.parse(texts(["2.5"]))
+
+
+def test_a_few_fractions_do_not_give_every_fill_decimals(tmp_path):
+    ages = ["0.92", "1.5", "", "", *map(str, range(20, 40))]
+    (tmp_path / "in.csv").write_text("who,age\n" + "".join(f"a,{age}\n" for age in ages))
+    assert read_table(tmp_path / "in.csv").spell(pd.Series([45.16, 0.337]), "age") == ["45", "0.34"]

@@ -84,6 +84,9 @@ def _known(saved: "Imputer") -> dict[str, Known]:
         clock = getattr(column, "clock", None)
         if words or column.kind == "empty" or (clock and clock.duration):
             known[column.name] = Known("text", words)
+        elif clock and (clock.zone or clock.unit not in ("Y", "M", "D")):
+            offset = "+00:00" if clock.zone else ""
+            known[column.name] = Known("date", example=f"1970-01-01 00:00:00{offset}")
         elif column.kind == "number":
             known[column.name] = Known("number", decimals=places[column.name])
         else:

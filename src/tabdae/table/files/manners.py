@@ -45,6 +45,7 @@ class Reading:
     name: str
     manner: Manner
     markers: frozenset[str]
+    settled: bool = False  # whether the kind is a saved model's, which --kind cannot change
 
     def parse(self, cells: pa.Array) -> tuple[pd.Series, Mask]:
         """The values of `cells`, and which of them are gaps."""
@@ -61,6 +62,12 @@ class Reading:
     def _stray(self, cell: str, count: int) -> CellError:
         noun = {Numbers: "number", Dates: "date"}.get(type(self.manner), "truth value")
         others = f" (nor are {count - 1:,} more)" if count > 1 else ""
+        if self.settled:
+            return CellError(
+                cell,
+                f"is not a {noun}, which the model expects{others}.\n"
+                "Correct it, or count it as a gap with --missing",
+            )
         return CellError(
             cell,
             f"is not a {noun} like the rest of its column{others}.\nCorrect it, count it as a gap "
@@ -105,6 +112,8 @@ def with_habits(
 def decide(name: str, cells: pa.Array, options: ReadOptions) -> Reading:
     """How to read the column of which `cells` are present cells."""
     kind, known = options.kind(name), options.known.get(name, Known(""))
+    if kind == "date" and len(cells) == 0:
+        cells = texts([known.example])
     try:
         manner = _manner(cells, kind, options)
         if isinstance(manner, Numbers) and len(cells) < _ENOUGH_EXAMPLES:
@@ -112,7 +121,7 @@ def decide(name: str, cells: pa.Array, options: ReadOptions) -> Reading:
             decimals = fewest, max(most, known.decimals)
             manner = replace(manner, decimals=decimals, significant=MOST_DIGITS)
         if manner:
-            reading = Reading(name, manner, markers_among_values(options))
+            reading = Reading(name, manner, markers_among_values(options), name in options.known)
             reading.parse(cells)
             return reading
     except CellError:
@@ -163,8 +172,6 @@ def _numbers(cells: pa.Array, options: ReadOptions, whole: bool = True) -> Numbe
 
 
 def _dates(cells: pa.Array, options: ReadOptions, declared: bool) -> Dates | None:
-    if len(cells) == 0:
-        return None
     dated = cells.filter(look_dated(cells))
     if len(dated) == 0:  # these two shapes are dates only when declared so
         return Dates(("%Y%m%d" if matching(cells, "[0-9]{8}").any() else "%Y-%m",))

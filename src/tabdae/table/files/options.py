@@ -17,12 +17,14 @@ MAX_WORKBOOK_BYTES = 2**30  # unpacked
 class Known:
     """What is known of a column from elsewhere, which a short file could not show.
 
-    `labels` are never markers of a gap. A fill gets `decimals` if few cells set an example.
+    `labels` are never markers of a gap. A fill gets `decimals` if few cells set an example,
+    and a date is written like the `example` if none does.
     """
 
     kind: str
     labels: frozenset[str] = frozenset()
     decimals: int = 0
+    example: str = "1970-01-01"
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,10 @@ def check_writable(
     if target.exists():
         sources = [Path(source) for source in inputs if str(source) != STANDARD]
         if not overwrite_input and any(s.exists() and s.samefile(target) for s in sources):
-            raise ValueError(f"the output must not replace the input unless asked, got {path}")
+            raise ValueError(
+                f"the output must not replace the input unless asked, got {path}.\n"
+                "Name another file; fill and predict also take --overwrite-input"
+            )
         if not os.access(target, os.W_OK):
             raise PermissionError(f"the output must be writable, got the read-only file {path}")
     try:

@@ -1,0 +1,85 @@
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tabdae import Imputer
+from tabdae.imputer.evaluating import evaluate
+from tabdae.report.page import charts, render_page
+
+NAME, LABEL, TITLE = '<img src="x"> $a$', "<script>1</script>", "</title><blink>{{ 7*7 }}"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.texts = set(), [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.attributes += attrs
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+@pytest.fixture(scope="module")
+def evaluation():
+    size = np.arange(100) % 10
+    frame = pd.DataFrame(
+        {
+            "id": [f"secret{row}" for row in range(100)],
+            NAME: np.where(np.arange(100) < 90, size, np.nan),
+            "label": pd.Series(np.where(size < 3, LABEL, "b")).mask(np.arange(100) >= 96),
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(size, "D"),
+            "constant": 1.5,
+            "empty": np.nan,
+        }
+    )
+    return evaluate(Imputer("fast", random_state=0), frame, rounds=2)
+
+
+def test_a_table_s_markup_stays_text(evaluation):
+    page = Page(render_page(evaluation, TITLE))
+    assert not {"img", "script", "blink"} & page.tags
+    assert {NAME, LABEL, TITLE} <= set(page.texts)
+
+
+def test_the_page_fetches_nothing_and_holds_no_identifier(evaluation):
+    html = render_page(evaluation, "table")
+    links = [value for name, value in Page(html).attributes if name in ("src", "href")]
+    assert links
+    assert all(link.startswith("#") for link in links)
+    assert not any(word in html for word in ("url(", "secret", "nan"))
+
+
+def test_panels_show_the_shares_of_known_cells(evaluation):
+    numbers, labels, days = (charts.panel(evaluation, name) for name in (NAME, "label", "day"))
+    assert (numbers.cells, numbers.missing, numbers.labels) == (10, True, ["0", "9"])
+    assert numbers.observed == pytest.approx([0.1] * 10)
+    assert labels.labels == ["b", LABEL]
+    assert labels.observed == pytest.approx([66 / 96, 30 / 96])
+    assert (days.cells, days.missing, days.labels) == (20, False, ["2020-01-01", "2020-01-10"])
+
+
+def test_the_commonest_pattern_of_gaps_comes_first(evaluation):
+    assert charts.commonest_patterns(evaluation.gaps) == [
+        (90, ["empty"]),
+        (6, [NAME, "empty"]),
+        (4, [NAME, "label", "empty"]),
+    ]
+
+
+def test_reliability_sets_the_chance_given_beside_the_share_right():
+    confidence = np.column_stack([np.repeat([0.9, 0.5], 10), np.arange(20) < 13])
+    assert np.allclose(charts.reliability(confidence), [(0.5, 0.3, 10), (0.9, 1, 10)])
+
+
+@pytest.mark.parametrize("cells", [[1.5], [1.5, 2.5, 4.0], ["a", "a", "b"]])
+def test_a_tiny_table_with_no_gap_has_a_page(cells):
+    result = evaluate(Imputer("fast", random_state=0), pd.DataFrame({0: cells}), rounds=1)
+    html = render_page(result, "tiny")
+    assert "No cell is missing" in html
+    assert "too few cells to tell" in html
