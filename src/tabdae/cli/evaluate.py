@@ -45,7 +45,7 @@ def evaluate(
     from tabdae.cli import steps, summary
     from tabdae.table.files import check_writable, write_frame
 
-    inputs = [path, *([model] if model else [])]
+    inputs = [path, str(model)] if model else [path]
     if report:
         if report.suffix.lower() not in (".html", ".htm"):
             raise ValueError(f"a report's name must end in .html, got {report}")

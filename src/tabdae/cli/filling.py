@@ -89,7 +89,8 @@ def complete(imputer: "Imputer", table: Table, request: Request, lend: bool) -> 
     from tabdae.imputer.predicting import UnfilledWarning
 
     frame, holed = table.frame, request.holed(table)
-    ends, like, draws = frame[[]], {}, []
+    like: dict[str, str] = {}
+    ends, draws = frame[[]], []
     with progress("Filling") as advance:
         reference = imputer.lend(frame) if lend else None
         with warnings.catch_warnings(action="ignore", category=UnfilledWarning):

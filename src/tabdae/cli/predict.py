@@ -54,7 +54,7 @@ def predict(
     table.write(output, frame[[]], added, like)
 
     summary.show_reading(table, columns)
-    errors = imputer.summary().loc[target.name]
+    errors = imputer.summary().to_dict("index")[target.name]
     error, naive = (error_in_units(target, errors[key]) for key in ("error", "naive_error"))
     say(f"Predicted {column} for {counted(len(frame), 'row')}, in the column {title}.")
     if error:

@@ -30,8 +30,8 @@ def show_reading(table: Table, columns: Mapping[str, Any]) -> None:
     say(f"Read {table.name}: {counted(rows, 'row')}, {counted(width, 'column')}; {_form(table)}.")
     if table.left_out:
         unit = "row" if table.sheet else "line"
-        places = (f"{unit} {line}" for line in table.left_out)
-        say(f"Taken for titles, units, totals or notes: {listed(places)}.")
+        lines = listed(f"{unit} {line}" for line in table.left_out)
+        say(f"Taken for titles, units, totals or notes: {lines}.")
     for marker, places in _by_marker(table.markers).items():
         say(f"Counted {shown(marker)} as a gap in {listed(places)}.")
     for marker, places in _by_marker(table.kept).items():

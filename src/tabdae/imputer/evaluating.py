@@ -102,7 +102,7 @@ def evaluate(
     fills, chances, held = (scored(list(part)) for part in zip(*results, strict=True))
     naive, linear = (scored(list(part)) for part in zip(*guesses, strict=True))
     trials = Trials(truth, fills, naive, linear, held[LEVELS.index(0.9)])
-    labelled, bounded = ~np.isnan(chances), ~np.isnan(held[0])
+    labelled, bounded = ~np.isnan(chances + fills), ~np.isnan(held[0])
     return Evaluation(
         scores=score(encoder, frame, trials),
         encoder=encoder,
