@@ -73,6 +73,7 @@ def fill_disk():
 def test_an_accident_while_writing_loses_nothing(
     tabdae, homes_csv, homes_model, monkeypatch, accident, status, message
 ):
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)  # so that it is restored
     monkeypatch.setattr(TextFile, "write", lambda _, stream, __: (stream.write(b"id"), accident()))
     before = homes_csv.read_bytes()
     outcome = tabdae(

@@ -1,5 +1,6 @@
 """The `tabdae` command: a module for each subcommand, which imports what it needs as it runs."""
 
+import errno
 import signal
 import sys
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ COMMANDS = (
     depth.depth,
 )
 _INTERRUPTED = 130
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 app = typer.Typer(
     name="tabdae",
@@ -68,6 +70,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return error.exit_code
     except (MemoryError, OSError, ValueError) as error:
         complain(_cause(error))
+        if isinstance(error, OSError) and error.errno in _FULL:
+            # A library's half-closed writer would report the same again, with a traceback.
+            sys.unraisablehook = lambda failure: None
         return 1
     finally:
         signal.signal(signal.SIGTERM, before)

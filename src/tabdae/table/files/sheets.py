@@ -1,6 +1,5 @@
 """Values into the cells of a sheet."""
 
-import io
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -21,13 +20,7 @@ def write_sheet(frame: pd.DataFrame, stream: BinaryIO) -> None:
         days = values.dtype.kind == "M" and values.dt.normalize().equals(values)
         for row, value in enumerate([str(name), *(values.dt.date if days else values)], 1):
             set_value(book.active.cell(row, column), value)
-    save_book(book, stream)
-
-
-def save_book(book: openpyxl.Workbook, stream: BinaryIO) -> None:
-    # On a full disk openpyxl would leave its archive open, to fail again when it is collected.
-    book.save(packed := io.BytesIO())
-    stream.write(packed.getbuffer())
+    book.save(stream)
 
 
 def set_value(cell: Cell, value: Any) -> None:

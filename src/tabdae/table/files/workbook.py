@@ -25,7 +25,7 @@ from tabdae.table.files.options import (
     check_known,
     shown,
 )
-from tabdae.table.files.sheets import save_book, set_value
+from tabdae.table.files.sheets import set_value
 from tabdae.table.files.typed import Changes, Typed
 
 _ZERO_PADDED = re.compile("00+")  # the number format of a postcode
@@ -78,7 +78,7 @@ class Workbook:
                 cell = sheet.cell(lines[layout.header], column)
                 cell._style = copy(sheet.cell(cell.row, layout.width)._style)
                 set_value(cell, title)
-        save_book(book, stream)
+        book.save(stream)
 
     def _put(self, sheet: Worksheet, column: int, values: pd.Series, like: str | None) -> None:
         """Write `values` down a column, with the type and number format of the column `like`."""
