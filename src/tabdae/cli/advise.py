@@ -8,8 +8,6 @@ import typer
 from tabdae.cli.options import Modelling, ModelPath, Overwrite, Reading, TablePath, pairs
 from tabdae.cli.terminal import plain, progress, say
 
-_FORM = "COLUMN=COST, with a number from 0 or inf, such as weight=0.05"
-
 
 def advise(
     path: TablePath,
@@ -25,8 +23,8 @@ def advise(
         ),
     ] = None,
     default_cost: Annotated[
-        float, typer.Option(min=0, metavar="COST", help="The cost of every other column.")
-    ] = 0.01,
+        str, typer.Option(metavar="COST", help="The cost of every other column.")
+    ] = "0.01",
     model: ModelPath = None,
     output: Annotated[
         str | None,
@@ -45,7 +43,8 @@ def advise(
     from tabdae.table.files import check_writable
     from tabdae.table.files.options import check_known
 
-    listed = {name: _cost(text) for name, text in pairs(cost, "--cost", _FORM).items()}
+    texts = pairs(cost, "--cost", "COLUMN=COST, such as weight=0.05")
+    listed, usual = {name: _cost(text) for name, text in texts.items()}, _cost(default_cost)
     if output:
         check_writable(output, [path, *([model] if model else [])], overwrite_input)
     table, imputer = steps.prepare(path, reading, modelling, model)
@@ -55,7 +54,7 @@ def advise(
         table.check_writable(output, overwrite_input)
     steps.learn(imputer, table)
     columns = steps.modelled(imputer, table)
-    costs = {column.name: listed.get(own, default_cost) for own, column in columns.items()}
+    costs = {column.name: listed.get(own, usual) for own, column in columns.items()}
     with progress("Practising") as advance:
         known_as = columns[target].name if target in columns else target
         advisor = imputer.advisor(frame, known_as, costs, progress=advance)
@@ -80,7 +79,7 @@ def _cost(text: str) -> float:
     except ValueError:
         cost = math.nan
     if not cost >= 0:
-        raise ValueError(f"--cost takes {_FORM}, got {text!r}")
+        raise ValueError(f"a cost must be a number from 0, or inf, got {text!r}")
     return cost
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from tabdae.methods.drrn.episodes import Environment, Replay, unpack
 
@@ -80,7 +81,7 @@ class Learner:
     def train(self, network: nn.Module, progress: Callable[[int], object] | None = None) -> None:
         """Alternate moves and updates. `progress` is told the number of updates so far."""
         settings, target = self._settings, copy.deepcopy(network)
-        optimiser = torch.optim.Adam(network.parameters(), fused=True)
+        optimiser = _Adam(list(network.parameters()))
         for step in range(settings.steps):
             done = step / settings.steps
             temperature = settings.temperature ** min(2 * done, 1)
@@ -90,11 +91,8 @@ class Learner:
                     self._move(network(states, self.action_features, actions) / temperature)
             if step % settings.target_period == 0:
                 target.load_state_dict(network.state_dict())
-            optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - done)
-            optimiser.zero_grad()
             with torch.enable_grad():
-                self._loss(network, target).backward()
-            optimiser.step()
+                optimiser.descend(self._loss(network, target), settings.learning_rate * (1 - done))
             if progress:
                 progress(step + 1)
 
@@ -127,6 +125,35 @@ class Learner:
             squares = self._rewards_seen * self.scale**2 + float(rewards.double().square().sum())
             self._rewards_seen += count
             self.scale = math.sqrt(squares / self._rewards_seen)
+
+
+class _Adam:
+    """Torch's own update, without `torch.optim.Adam`, which takes seconds to load the compiler."""
+
+    def __init__(self, weights: list[Tensor]) -> None:
+        self._weights = weights
+        self._means, self._squares = ([torch.zeros_like(w) for w in weights] for _ in range(2))
+        self._steps = [torch.zeros((), dtype=torch.float32) for _ in weights]
+
+    def descend(self, loss: Tensor, rate: float) -> None:
+        gradients = list(torch.autograd.grad(loss, self._weights))
+        with torch.no_grad():
+            adam(
+                self._weights,
+                gradients,
+                self._means,
+                self._squares,
+                [],
+                self._steps,
+                fused=True,
+                lr=rate,
+                beta1=0.9,
+                beta2=0.999,
+                eps=1e-8,
+                weight_decay=0.0,
+                amsgrad=False,
+                maximize=False,
+            )
 
 
 def _counts(value: object) -> bool:

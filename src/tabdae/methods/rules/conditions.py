@@ -68,10 +68,24 @@ class Thresholds:
 
     def bins(self, keys: Floats) -> Indices:
         """How many cuts each key reaches. Like pandas, it compares in the keys' own precision."""
+        edges = self._edges_for(keys)
+        if len(edges) > 2 * COARSE or len(keys) < QUANTILES:
+            return edges.searchsorted(keys, "right")
+        # Among so few edges, a binary search loses more to wrong branches than it saves.
+        reached = np.isnan(keys) * np.uint8(len(edges))
+        for edge in edges[:-1]:
+            reached += keys >= edge
+        return reached.astype(np.intp)
+
+    def counts(self, keys: Floats) -> Indices:
+        """How many of the sorted keys lie in each bin."""
+        return np.diff(keys.searchsorted(self._edges_for(keys)), prepend=0, append=len(keys))
+
+    def _edges_for(self, keys: Floats) -> Floats:
         if keys.dtype not in self._edges:
-            with np.errstate(over="ignore"):  # NaN sorts last, so it alone passes the last edge
+            with np.errstate(over="ignore"):  # NaN sorts last, so it alone reaches the last edge
                 self._edges[keys.dtype] = np.append(self.cuts, np.nan).astype(keys.dtype)
-        return self._edges[keys.dtype].searchsorted(keys, "right")
+        return self._edges[keys.dtype]
 
     def condition(self, number: int) -> Condition:
         below, place = divmod(number, len(self.cuts))
@@ -140,6 +154,10 @@ class Memberships:
         places = np.full(self.codes.max(initial=0) + 2, len(self.codes))
         places[self.codes] = np.arange(len(self.codes))
         return places[np.fmin(keys, len(places) - 1).astype(np.intp)]
+
+    def counts(self, keys: Floats) -> Indices:
+        """How many of the keys lie in each bin."""
+        return np.bincount(self.bins(keys), minlength=self.size)
 
     def condition(self, number: int) -> Condition:
         return frozenset(self.codes[self.members[number, :-1]].tolist())

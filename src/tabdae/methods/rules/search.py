@@ -42,7 +42,7 @@ class Search:
             sides = [np.sort(keys[place][side]) for side in (inside, outside)]
             conditions = propose(kind, *sides)
             if len(conditions.lengths):
-                shares = _shares([conditions.bins(side) for side in sides], conditions.size)
+                shares = np.stack([conditions.counts(side) / len(side) for side in sides], -1)
                 merits = self._add_single(self._add_family(place, conditions), shares)
                 coarse[place] = -merits.max(), conditions.coarse(shares.mean(1), merits)
         if not joined:
@@ -50,7 +50,7 @@ class Search:
         bins = {}
         for place in sorted(sorted(coarse, key=lambda place: coarse[place][0])[:PAIRED_COLUMNS]):
             conditions = coarse[place][1]
-            every = conditions.bins(keys[place])
+            every = conditions.bins(keys[place]).astype(np.int16)
             bins[self._add_family(place, conditions)] = every[inside], every[outside]
         for first, second in combinations_with_replacement(bins, 2):
             rows, width = self.families[first][1].size, self.families[second][1].size

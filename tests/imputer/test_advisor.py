@@ -1,0 +1,129 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from tabdae import Imputer
+from tabdae.imputer.advising import Advisor
+from tabdae.imputer.advising import advisor as advisor_module
+from tabdae.imputer.advising.outlook import Outlook
+
+
+def gauges(rows, seed):
+    """`side` says which of two gauges shows `y`; the other is noise, as is `junk`."""
+    generator = np.random.default_rng(seed)
+    frame = pd.DataFrame(generator.normal(size=(rows, 3)), columns=["left", "right", "junk"])
+    frame["side"] = generator.choice(["L", "R"], rows)
+    y = frame.left.where(frame.side == "L", frame.right) + generator.normal(0, 0.1, rows)
+    return frame.assign(y=y, copy=y)
+
+
+def briefly(steps, imputer, *arguments, **options):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(advisor_module._SETTINGS, "steps", steps)
+        return imputer.advisor(*arguments, **options)
+
+
+@pytest.fixture(scope="module")
+def holed():
+    table = gauges(1500, 0)
+    return table.mask(np.random.default_rng(1).random(table.shape) < 0.15)
+
+
+@pytest.fixture(scope="module")
+def imputer(holed):
+    return Imputer(random_state=0, exclude=["copy"]).fit(holed)
+
+
+@pytest.fixture(scope="module")
+def advisor(imputer, holed):
+    return briefly(900, imputer, holed, "y", {"left": 0.1, "right": 0.1, "junk": 0.1})
+
+
+@pytest.fixture(scope="module")
+def partly():
+    rows = gauges(40, 3).drop(columns="y")
+    return rows.mask(np.random.default_rng(4).random(rows.shape) < 0.6)
+
+
+def test_learns_from_gaps_to_ask_the_side_and_then_only_its_gauge(advisor):
+    rows = gauges(200, 2)
+    known = rows[[]].assign(side=rows.side)
+    assert (advisor.advise(rows[[]]) == "side").all()
+    assert advisor.advise(known).tolist() == rows.side.map({"L": "left", "R": "right"}).tolist()
+    known = known.assign(
+        left=rows.left.where(rows.side == "L"), right=rows.right.where(rows.side == "R")
+    )
+    assert advisor.advise(known).isna().mean() > 0.95
+    assert (advisor.predict(known) - rows.y).abs().mean() < 0.25
+
+
+def test_a_category_gets_the_cheap_column_that_tells_it(fish):
+    shares = []
+    costs = {"length": 0.9, "eggs": np.inf, "weight": 0.02, "noise": 0.05, "lake": 0.05}
+    advisor = briefly(250, fish.imputer, fish.holed, "stage", costs, progress=shares.append)
+    assert advisor.advise(fish.new[[]].head(1)).item() == "weight"
+    assert advisor.advise(pd.DataFrame({"weight": [24.0, 27, 36, 39]})).isna().all()
+    assert (shares == sorted(shares), shares[-1]) == (True, 1)
+
+
+def test_unlisted_columns_have_the_default_cost_and_excluded_ones_none(advisor):
+    assert advisor.costs == {"left": 0.1, "right": 0.1, "junk": 0.1, "side": 0.01}
+
+
+def test_a_measured_cell_is_never_advised(advisor, partly):
+    for label, column in advisor.advise(partly).dropna().items():
+        assert pd.isna(partly.loc[label, column])
+    assert advisor.advise(pd.DataFrame({"side": ["never seen"]})).item() != "side"
+    assert advisor.advise(pd.DataFrame({"y": [1.0]})).item() is None
+
+
+def test_advice_follows_the_rows_and_their_kind_of_frame(advisor, partly):
+    advice = advisor.advise(partly)
+    assert advisor.advise(partly[::-1]).equals(advice[::-1])
+    assert advisor.advise(partly[:0]).empty
+    assert advisor.advise(pl.from_pandas(partly)).to_list() == advice.tolist()
+    assert advisor.advise(pl.DataFrame({"y": [1.0]})).dtype == pl.String
+
+
+def test_a_saved_advisor_advises_alike_and_holds_no_row(advisor, partly, holed, tmp_path):
+    advisor.save(path := tmp_path / "advisor.tabdae")
+    assert Advisor.load(path).advise(partly).equals(advisor.advise(partly))
+    cells = holed.junk.dropna().to_numpy()[:200]
+    for data in (path.read_bytes(), pickle.dumps(advisor)):
+        assert sum(cell.tobytes() in data for cell in cells) <= 1  # the median, perhaps
+    with pytest.raises(ValueError, match="saved advisor, not a saved imputer"):
+        Imputer.load(path)
+
+
+def test_expected_error_is_the_mean_distance_from_a_normal(imputer):
+    draws = np.random.default_rng(0).normal(0.3, 0.5, 400_000)
+    errors = Outlook(imputer.fitted_.model, 0).error(
+        np.ones((2, 2)), np.array([[0.3, 0.5], [3, 0]])
+    )
+    assert errors == pytest.approx([abs(draws - 1).mean(), 2], abs=0.003)
+
+
+@pytest.mark.parametrize(
+    ("target", "costs", "message"),
+    [
+        ("Y", 0.01, 'did you mean "y"'),
+        ("y", -1, "from 0, got -1"),
+        ("y", [0.1], r"got \[0.1\]"),
+        ("y", {"left": np.nan}, 'cost of "left" .* got nan'),
+        ("y", {"lefts": 0.1}, 'did you mean "left"'),
+        ("y", np.inf, "to measure .* got 0"),
+    ],
+)
+def test_bad_arguments_are_named(imputer, holed, target, costs, message):
+    with pytest.raises(ValueError, match=message):
+        imputer.advisor(holed, target, costs)
+
+
+def test_no_rows_and_a_misspelt_column_are_refused(imputer, advisor, holed):
+    with pytest.raises(ValueError, match="at least one row"):
+        imputer.advisor(holed[:0], "y")
+    with pytest.raises(ValueError, match='did you mean "Left"'):
+        advisor.advise(holed.rename(columns={"left": "Left"}))
