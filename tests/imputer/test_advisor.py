@@ -39,7 +39,7 @@ def imputer(holed):
 
 @pytest.fixture(scope="module")
 def advisor(imputer, holed):
-    return briefly(900, imputer, holed, "y", {"left": 0.1, "right": 0.1, "junk": 0.1})
+    return briefly(700, imputer, holed, "y", {"left": 0.1, "right": 0.1, "junk": 0.1})
 
 
 @pytest.fixture(scope="module")

@@ -53,7 +53,8 @@ class Outlook:
         if not self._numeric:
             belief = 4 * np.hstack([-np.sort(-belief)[:, :3], belief[:, :_SEEN_LABELS]])
         unknown = self._model.schema.missing(values)
-        return np.hstack([belief, 2.0 * unknown, 0.3 * cells], dtype=np.float32)
+        numbers, labels = np.hsplit(cells, [self._model.schema.continuous])
+        return np.hstack([belief, 2.0 * unknown, labels, 0.3 * numbers], dtype=np.float32)
 
     def _of_target(self, belief: Belief) -> np.ndarray:
         if not self._numeric:

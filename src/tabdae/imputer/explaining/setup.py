@@ -61,7 +61,7 @@ class Setup:
             digest = b""
         else:
             query = inputs.lent(fitted, table, fitted.model.schema.names[explained])
-            digest = hashlib.sha256(query.values).digest()
+            digest = hashlib.sha256(query.values.data).digest()
         key = explained, verdicts.cut, scope, digest
         book = self._books.pop(key, None)
         if book is None:
