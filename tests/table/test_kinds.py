@@ -84,6 +84,8 @@ def test_kind_is_inferred(kind, name):
             {"id": "identifier", "artist": "category", "title": "text", "medium": "text"},
         ),
         ("modeldata", "training_data", {"product": "identifier", "review": "text"}),
+        ("dplyr", "starwars", {"name": "identifier", "homeworld": "category"}),
+        ("palmerpenguins", "penguins_raw", {"Comments": "text", "Stage": "category"}),
         ("openintro", "mariokart", {"rownames": "identifier", "title": "text", "wheels": "count"}),
     ],
 )

@@ -39,12 +39,12 @@ def compile_step(step: Step, inputs: Sequence[Tensor]) -> Step:
         if not package.exists():
             _build(step, inputs, package)
         # The public aoti_load_package wraps this loader, but costs seconds of imports and probing.
-        loader = torch._C._aoti.AOTIModelPackageLoader(str(package), "model", True, 1, -1)  # type: ignore[call-arg]
+        loader = torch._C._aoti.AOTIModelPackageLoader(str(package), "model", True, 1, -1)
     except (OSError, RuntimeError) as error:
         reason = str(error).strip().partition("\n")[0]
         warnings.warn(f"training without a compiled step, and slower: {reason}", stacklevel=2)
         return step
-    return lambda *tensors: loader.boxed_run(list(tensors))[0]  # type: ignore[attr-defined]
+    return lambda *tensors: loader.boxed_run(list(tensors))[0]
 
 
 def cache_folder() -> Path:

@@ -1,4 +1,7 @@
-"""Where training runs."""
+"""Where training runs, and under which of torch's settings."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -13,3 +16,15 @@ def choose_device(name: str) -> torch.device:
     if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
         raise ValueError(f"device is {name!r}, but torch finds no such GPU; use auto or cpu")
     return torch.device(name)
+
+
+@contextmanager
+def usual_settings() -> Iterator[None]:
+    """Single precision and no inference mode inside the block, whatever the caller has set."""
+    dtype = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        with torch.inference_mode(False):
+            yield
+    finally:
+        torch.set_default_dtype(dtype)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tabdae.dae.device import choose_device
+from tabdae.dae.device import choose_device, usual_settings
 from tabdae.dae.similar.blend import Blend
 from tabdae.dae.similar.metric import learn_metric
 from tabdae.dae.similar.search import Reference
@@ -33,6 +33,7 @@ class Model:
     with_reference: Calibration
 
     @classmethod
+    @usual_settings()
     def fit(
         cls,
         schema: Schema,

@@ -117,6 +117,8 @@ class Continuous(Column):
         is_rating = -5 <= low <= high <= 10 and len(values) >= 2 * (high - low + 1)
         if kind == "count" and is_rating:
             return cls(name, kind, float(np.floor(low)), float(np.ceil(high)))
+        if kind == "number" and 0 < low < inf:  # a fill of 0 would break a logarithm or a ratio
+            return cls(name, kind, 10 ** (float(np.floor(np.log10(low))) - 1))
         return cls(name, kind, 0.0 if low >= 0 else -inf)
 
     def within(self, low: Any, high: Any) -> Self:

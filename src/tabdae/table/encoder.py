@@ -42,8 +42,13 @@ class Encoder:
         `bounds` gives a column's lowest and highest value: numbers, dates or an ordinal's labels.
         """
         rows, width = frame.shape
-        if not rows or not width:
-            raise ValueError(f"the table has no {'columns' if rows else 'rows'} to learn from")
+        if not rows:
+            raise ValueError("the table has no rows to learn from")
+        if not width:  # the second half is as scikit-learn words it
+            raise ValueError(
+                f"the table has no columns to learn from: 0 feature(s) (shape={frame.shape}) "
+                "while a minimum of 1 is required."
+            )
         if width > MAX_COLUMNS:
             raise ValueError(f"a table may have {MAX_COLUMNS:,} columns at most, got {width:,}")
         names = _positions(frame)

@@ -22,6 +22,7 @@ _SAMPLE = 2000  # labels enough to judge how a column is written
 # A column's name, as lower-case words.
 _ID_NAME = re.compile(r"(^| )(id|uuid|guid)( |$)|^(row ?names?|unnamed \d+)$")
 _PERSONAL_NAME = re.compile(r"(^| )(name|e ?mail|phone|ssn|key|no|nr|number)$|^(index|row)$")
+_REMARK_NAME = re.compile(r"(^| )(comment|remark|notes|description)s?$")
 # Chinese and Japanese put no spaces between words, which have about two characters; Thai has five.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[\u0e00-\u0e7f]{1,5}|(?<!\S)\W?[^\W\d_]")
 _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])")
@@ -105,18 +106,20 @@ def _label_kind(present: pd.Series) -> ColumnKind:
         return "identifier"
     name = _name_words(present)
     personal = _ID_NAME.search(name) or _PERSONAL_NAME.search(name)
+    coded = np.mean([any(map(str.isdigit, label)) for label in sample]) > 0.5
+    rare = _mostly_once(counts, 0.5 if coded else 0.6)  # places and species have long tails
     # Among a handful of rows, a true category's labels may also come once each.
-    unique = _mostly_once(counts) and (len(labels) >= 5 or bool(personal) or words >= 8)
+    unique = rare and (len(labels) >= 5 or bool(personal) or words >= 8)
     unique = unique or (bool(personal) and len(labels) > counts.sum() / 2)
     open_ended = once >= max(20, len(labels) / 3) or (words >= 8 and len(labels) > 50)
-    if words >= 2.5 and (unique or open_ended):
+    if words >= 2.5 and (unique or open_ended or _REMARK_NAME.search(name)):
         return "text"
     return "identifier" if unique else "category"
 
 
-def _mostly_once(counts: NDArray[np.integer]) -> bool:
-    """Whether the label of a new row would as likely as not be new (Good and Turing)."""
-    return bool((counts == 1).sum() >= counts.sum() / 2)
+def _mostly_once(counts: NDArray[np.integer], chance: float = 0.5) -> bool:
+    """Whether the label of a new row would be new with at least this chance (Good and Turing)."""
+    return bool((counts == 1).sum() >= chance * counts.sum())
 
 
 def _name_words(series: pd.Series) -> str:

@@ -10,7 +10,7 @@ from tabdae.dae.tuned.ensemble import Ensemble, batches
 
 MAX_ROWS = 200_000
 _NEAREST = 32  # candidates that are near in all variables
-_SORTS = 4  # variables that each bring candidates of nearly the same value
+_SORTS = 6  # variables that each bring candidates of nearly the same value
 _BESIDE = 4  # such candidates on either side
 _CELL = 128  # rows for each anchor
 _LIST = 1536  # rows that are searched around an anchor
@@ -49,7 +49,7 @@ class Reference:
             keys = self._keys(self.rows.values[present, variable], self._points[present])
             keys, order = keys.sort(stable=True)
             self._sorts[variable] = keys, torch.cat([present[order], torch.tensor([len(self)])])
-        self._fingerprints = np.sort(_fingerprints(scaled), order=["bytes", "row"])
+        self._contents, self._firsts = np.unique(_contents(scaled), return_index=True)
 
     def __len__(self) -> int:
         return len(self.scaled) - 1
@@ -61,9 +61,9 @@ class Reference:
 
     def find(self, scaled: np.ndarray) -> np.ndarray:
         """The number of one row that equals each of these, gaps and all: (rows,)."""
-        ours, theirs = self._fingerprints["bytes"], _fingerprints(scaled)["bytes"]
-        places = np.searchsorted(ours, theirs).clip(max=len(ours) - 1)
-        return np.where(ours[places] == theirs, self._fingerprints["row"][places], len(self))
+        theirs = _contents(scaled)
+        places = np.searchsorted(self._contents, theirs).clip(max=len(self._contents) - 1)
+        return np.where(self._contents[places] == theirs, self._firsts[places], len(self))
 
     def search(self, scaled: np.ndarray, own: np.ndarray) -> tuple[Rows, Tensor]:
         """The rows as compared, and their candidates, (rows, candidates), never a row's `own`."""
@@ -124,7 +124,7 @@ def _closest(queries: Tensor, points: Tensor, count: int) -> Tensor:
     return torch.cat([part.topk(count, largest=False, sorted=False).indices for part in distances])
 
 
-def _fingerprints(scaled: np.ndarray) -> np.ndarray:
+def _contents(scaled: np.ndarray) -> np.ndarray:
+    """Each row as one string of bytes, so that rows can be sorted and compared whole."""
     cells = np.ascontiguousarray(np.nan_to_num(scaled, nan=np.inf), np.float32)
-    text = cells.view(f"S{4 * cells.shape[1]}")[:, 0]
-    return np.rec.fromarrays([text, np.arange(len(text))], names=["bytes", "row"]).view(np.ndarray)
+    return cells.view(f"S{4 * cells.shape[1]}")[:, 0]

@@ -13,7 +13,7 @@ from tabdae.dae.layout import Layout
 
 _MOST_CATEGORIES = 384  # the cost is their square, so the widest variables are left out
 _SOLVER_STEPS = 7
-_ROUNDS = 12
+_ROUNDS = 18
 _ROWS = 4000
 _FAR = 5.0  # times the median squared distance; a row beyond it counts for less
 
@@ -48,15 +48,15 @@ class Gaussian:
         """The joint part of each row, with conditional means where it is unknown."""
         return _condition(moments, *self.split(values))
 
-    def fit(self, values: Tensor, ridge: float, generator: torch.Generator) -> Moments:
-        """Stochastic expectation-maximisation, as if `ridge` more rows showed no correlation."""
+    def fit(self, values: Tensor, generator: torch.Generator) -> Moments:
+        """Stochastic expectation-maximisation, as if a few more rows showed no correlation."""
         rows = torch.randperm(len(values), generator=generator, device=values.device)[:_ROWS]
         copies = max(1, _ROWS // 4 // len(rows))  # which average out the noise of the draws
         known, unknown = self.split(values[rows.repeat(copies)])
         counts = (1 - unknown).sum(0).clamp(min=1)
         mean = known.sum(0) / counts
         variance = ((known - mean).square() * (1 - unknown)).sum(0) / counts
-        prior = self._prior(variance * ridge / len(values))
+        prior = self._prior(variance * (1 + len(self.joint) / 30) / len(values))
         covariance = variance.diag()
         for number in range(_ROUNDS):
             moments = Moments(mean, _invert(covariance + prior))
@@ -80,7 +80,7 @@ class Gaussian:
         schema = self.layout.schema
         one_hot = (self.owners >= schema.continuous) & (self.owners < schema.targets)
         together = ((self.owners[:, None] == self.owners) & one_hot).float()
-        ridges = ridges * torch.where(self.owners >= schema.targets, 4, 1)  # topics are noisy
+        ridges = ridges * torch.where(self.owners >= schema.targets, 10, 1)  # topics are noisy
         return (ridges + 1e-4).diag() + 0.05 * together / together.sum(0).clamp(min=1) ** 2
 
 

@@ -57,7 +57,11 @@ class Network:
         def linear(name: str, signal: Tensor) -> Tensor:
             return torch.baddbmm(weights[f"{name}_bias"], signal, weights[name])
 
-        stream = linear("input", inputs)  # (members, rows, width)
+        # Bins help where values repeat and harm where they are smooth, so every other member
+        # goes without.
+        reads = torch.ones_like(weights["input"][..., :1])
+        reads[1::2, inputs.shape[-1] - bins.shape[1] :] = 0
+        stream = weights["input_bias"].baddbmm(inputs, weights["input"] * reads)
         if len(self.gaussian.outside):
             outside = self.layout.vector(values).index_select(1, self.gaussian.outside)
             stream = stream + outside.to(stream) @ weights["outside"]
@@ -104,8 +108,8 @@ class Network:
 
 
 def quantile_edges(numbers: Tensor) -> Tensor:
-    """(rows, continuous) -> (bins + 1, continuous), with fewer bins the wider the table."""
-    bins = min(12, max(1, 200 // max(1, numbers.shape[1])))
+    """(rows, continuous) -> (bins + 1, continuous), with fewer bins in a short or wide table."""
+    bins = max(1, min(12, len(numbers) // 100, 200 // max(1, numbers.shape[1])))
     ranked, counts = numbers.sort(0).values, (numbers == numbers).sum(0)  # NaN sorts last
     levels = torch.linspace(0, 1, bins + 1, device=numbers.device)[:, None]
     return ranked.gather(0, (levels * (counts - 1).clamp(min=0)).round().long()).nan_to_num()

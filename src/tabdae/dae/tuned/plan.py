@@ -20,10 +20,11 @@ class Plan:
         if effort not in EFFORTS:
             raise ValueError(f"effort must be one of {EFFORTS}, got {effort!r}")
         steps = min(100 + round(3.5 * rows**0.5), 1500)
-        large = rows > 20_000
         batch_size = min(512, max(32, rows * 3 // 4))
+        # A small table gains from more opinions, and a large one from a wider network.
+        members, width = (3, 48) if rows < 800 else (2, 64) if rows < 20_000 else (1, 96)
         if effort == "fast":
             return cls(1, 64, batch_size, steps // 3, 30)
         if effort == "default":
-            return cls(1 if large else 2, 96 if large else 64, batch_size, steps, 90)
-        return cls(3 if large else 5, 128 if large else 96, batch_size, 3 * steps, 300)
+            return cls(members, width, batch_size, steps, 90)
+        return cls(2 * members, width * 4 // 3, batch_size, 2 * steps, 240)

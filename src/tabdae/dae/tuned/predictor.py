@@ -14,7 +14,8 @@ from tabdae.dae.tuned.ensemble import Belief, Ensemble, batches
 from tabdae.dae.tuned.scaling import Scaling
 
 _LEVELS = np.linspace(0, 1.2, 13)
-_DOUBT = 0.25  # the prior's standard deviation
+_FULL = 10  # the place of 1 among them
+_DOUBT = 0.35  # the prior's standard deviation, for a variable that is all noise
 _FEW_ROWS = 10  # with as many, the prior is halfway between the average and the networks
 
 
@@ -61,9 +62,15 @@ class Predictor:
                 chances = layout.at_labels(torch.tensor(belief.probabilities), labels).numpy()
                 cells = np.hstack([squares, -np.log(chances + 1e-6)])
                 total += np.where(np.isnan(truth[part, : schema.targets]), 0, cells).sum(0)
-        counts = (~np.isnan(numbers)).sum(0)
-        errors[:, : schema.continuous] = counts / 2 * np.log(errors[:, : schema.continuous] + 1e-12)
-        errors += ((_LEVELS[:, None] - rows / (rows + _FEW_ROWS)) / _DOUBT) ** 2 / 2
+        counts = (~np.isnan(truth[:, : schema.targets])).sum(0)
+        # Overfitting is a matter of what the networks leave unexplained, so doubt shrinks with it.
+        unexplained = (counts * np.minimum(errors[_FULL] / (errors[0] + 1e-12), 1) + 1) / (
+            counts + 1
+        )
+        expected = 1 - unexplained * _FEW_ROWS / (rows + _FEW_ROWS)
+        numeric = slice(schema.continuous)
+        errors[:, numeric] = counts[numeric] / 2 * np.log(errors[:, numeric] + 1e-12)
+        errors += ((_LEVELS[:, None] - expected) / (_DOUBT * unexplained)) ** 2 / 2
         weights = np.exp(errors.min(0) - errors)
         return np.minimum(_LEVELS @ weights / weights.sum(0), 1)
 

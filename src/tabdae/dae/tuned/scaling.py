@@ -86,7 +86,7 @@ def _fit_one(cells: np.ndarray) -> tuple[float, ...]:
         u = _soften(sample - shape[0], shape[1])
         return -np.log(u.std() * (shape[1] / unit) + 1e-30) - np.log(np.cosh(u)).mean()
 
-    shapes = [(origin, unit * factor) for origin in (middle, low, high) for factor in (4, 2, 1)]
+    shapes = [(origin, unit * factor) for origin in (middle, low, high) for factor in (4, 2)]
     origin, width = max(shapes, key=likelihood)
     u = _soften(cells - origin, width)
     return origin, width, u.mean(), u.std(), origin + width * np.sinh(u).mean(), unit

@@ -18,7 +18,6 @@ from tabdae.dae.tuned.plan import Plan
 from tabdae.schema import Schema
 
 RATE = 8e-3
-RIDGE = 6.0
 _WARM_UP = (1, 2, 4, 8)  # steps between the first refreshes of the optimiser
 _ROUND = 30  # steps between later refreshes, and between looks at the held-out cells
 _PATIENCE = 3
@@ -52,7 +51,7 @@ class Training:
         self._table = self._tensor(scaled)
         self._floor = self._table.new_tensor(-math.inf)
         self._basis = Basis(
-            *self._network.gaussian.fit(self._table, RIDGE, self._generator),
+            *self._network.gaussian.fit(self._table, self._generator),
             quantile_edges(self._table[:, : schema.continuous]),
             torch.tensor(options.withheld, device=options.device),
         )
@@ -92,7 +91,7 @@ class Training:
     def finish(self, scaled: np.ndarray) -> Ensemble:
         """A last pass over the same rows with their held-out cells back, at a falling rate."""
         self._table.copy_(self._tensor(scaled))
-        moments = self._network.gaussian.fit(self._table, RIDGE, self._generator)
+        moments = self._network.gaussian.fit(self._table, self._generator)
         for old, new in zip(self._basis.moments, moments, strict=True):
             old.copy_(new)
         steps = round(_LAST_PASS * self._steps)

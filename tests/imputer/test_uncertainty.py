@@ -1,0 +1,66 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from tabdae import Imputer
+
+
+@pytest.mark.parametrize("lent", [False, True])
+@pytest.mark.parametrize("level", [0.5, 0.9])
+def test_intervals_cover_as_often_as_they_say(fish, level, lent):
+    lower, upper = fish.imputer.intervals(fish.holed, level, fish.table if lent else None)
+    truth, hidden = fish.new[lower.columns], fish.holed[lower.columns].isna()
+    covered = ((lower <= truth) & (truth <= upper) & hidden).sum().sum()
+    assert covered / hidden.sum().sum() == pytest.approx(level, abs=0.06)
+
+
+def test_intervals_hold_the_fill_and_are_points_at_present_cells(fish):
+    lower, upper = fish.imputer.intervals(fish.holed, 0.2)
+    filled, present = fish.imputer.transform(fish.holed)[lower.columns], fish.holed[lower.columns]
+    assert ((lower <= filled) & (filled <= upper)).all(axis=None)
+    assert_frame_equal(lower.where(present.notna()), present)
+    assert_frame_equal(upper.where(present.notna()), present)
+
+
+def test_intervals_are_narrower_where_more_is_known(fish):
+    def width(rows):
+        lower, upper = fish.imputer.intervals(rows.assign(weight=np.nan))
+        return (upper - lower)["weight"].mean()
+
+    assert width(fish.new) == pytest.approx(2 * 1.645, rel=0.25)
+    assert width(fish.new[["noise"]].reindex(columns=fish.new.columns)) > 4 * width(fish.new)
+
+
+@pytest.mark.parametrize("lent", [False, True])
+def test_cells_drawn_together_keep_their_spread_and_correlation(fish, lent):
+    rows = fish.new.assign(length=np.nan, weight=np.nan, eggs=np.nan, stage=None)
+    (drawn,) = fish.imputer.sample(rows, 1, fish.table if lent else None)
+    assert drawn["length"].std() == pytest.approx(2, rel=0.2)
+    assert drawn["length"].corr(drawn["weight"]) > 0.95  # 0.986 in truth; 0 if drawn apart
+    assert ((drawn["length"] > 10.5) == (drawn["stage"] == "adult")).mean() > 0.9
+
+
+def test_draws_differ_by_the_models_own_error_however_many_rows_are_drawn():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 2)))
+    imputer = Imputer("fast", random_state=0).fit(table)
+    draws = imputer.sample(pd.DataFrame({0: np.zeros(5000), 1: np.nan}), 30)
+    # The mean of 100 cells is known to 0.1; the noise of 5,000 rows alone would give 0.014.
+    assert np.std([draw[1].mean() for draw in draws]) == pytest.approx(0.1, rel=0.5)
+
+
+def test_draws_repeat_with_the_seed_and_differ_from_each_other(fish):
+    rows = fish.holed.head(30)
+    first, second = fish.imputer.sample(rows, 2)
+    assert_frame_equal(fish.imputer.sample(rows, 1)[0], first)
+    assert not first.equals(second)
+    assert not first.equals(fish.imputer.sample(rows, 1, random_state=1)[0])
+
+
+def test_wrong_arguments_are_named(fish):
+    with pytest.raises(ValueError, match="level must be between 0 and 1"):
+        fish.imputer.intervals(fish.holed, 90)
+    with pytest.raises(ValueError, match="n must be a whole number"):
+        fish.imputer.sample(fish.holed, 0)
+    with pytest.raises(ValueError, match='"weight" is a number'):
+        fish.imputer.predict_proba(fish.holed, "weight")
