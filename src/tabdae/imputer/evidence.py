@@ -16,7 +16,7 @@ _ARBITRARY = 0.75  # the share of wrong cells that are not some other row's valu
 _TAIL = 6  # degrees of freedom of the error on a right number
 _LEVEL, _REACH = 0.8, 1.44  # that share of Student's t₆ lies within that reach
 _LEAST_SPREAD = 0.01  # in standard deviations, for a column that the others determine
-_FAR = 3.0  # in the scaling's u, which is 10 widths from the origin
+_FAR = 10.0  # in standard deviations from the column's average
 _DOUBT = 0.002  # the chance that a right label has nothing to do with its row
 
 
@@ -66,10 +66,11 @@ def _against_codes(codes: np.ndarray, chances: np.ndarray, shares: np.ndarray) -
 
 def _against_numbers(model: Model, variable: int, cells: np.ndarray, belief: Belief) -> np.ndarray:
     scaling = model.predictor.scaling.take(np.array(variable))
-    with np.errstate(over="ignore"):  # as the scaling has it, but with no limit
+    with np.errstate(over="ignore"):  # u is as the scaling has it, but with no limit
         u = np.arcsinh(((cells - scaling.origin) / scaling.width).clip(-1e308, 1e308))
+        distances = np.abs(cells - scaling.average) / scaling.unit / _FAR
     # Far out, a right value's chance falls as a power of the value itself, whatever its row says.
-    far = _TAIL * np.maximum(np.abs(u) - _FAR, 0)
+    far = _TAIL * np.log(distances.clip(1, 1e308))
     if scaling.deviation == 0:
         return (
             np.where(u == 0, np.log(1 - _ARBITRARY), _against_novelty(model.counts[variable])) + far
