@@ -138,6 +138,11 @@ def test_clean_rows_raise_few_alarms(imputer):
     assert (imputer.audit(parcels(100, seed=6))["score"] > 2).mean() < 0.005
 
 
+def test_a_handful_of_clean_rows_raises_no_alarm():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 3)))
+    assert Imputer("fast", random_state=0).fit(table).audit(table)["score"].max() < 2
+
+
 def test_a_new_label_is_no_surprise_among_many_rare_ones():
     towns = [f"town{number}" for number in range(40)] * 2 + ["capital"] * 80
     table = pd.DataFrame({"town": towns, "paid": ["yes", "no"] * 80})

@@ -17,6 +17,7 @@ _TAIL = 6  # degrees of freedom of the error on a right number
 _LEVEL, _REACH = 0.8, 1.44  # that share of Student's t₆ lies within that reach
 _LEAST_SPREAD = 0.01  # in standard deviations, for a column that the others determine
 _FAR = 10.0  # in standard deviations from the column's average
+_FEW_CELLS = 10  # each as many more cut the doubt about a number's model by a factor of e
 _DOUBT = 0.002  # the chance that a right label has nothing to do with its row
 
 
@@ -78,11 +79,18 @@ def _against_numbers(model: Model, variable: int, cells: np.ndarray, belief: Bel
     standard, spreads = (u - scaling.shift) / scaling.deviation, belief.spreads[:, variable]
     misses = standard - scaling.centre(belief.means[:, variable], spreads)
     reach = model.alone.reach(np.full((1, model.schema.continuous), _LEVEL))[0, variable]
-    right = _log_student(misses, _TAIL, np.maximum(spreads * reach / _REACH, _LEAST_SPREAD))
-    borrowed = np.log(1 - _ARBITRARY) + _log_student(standard, _TAIL, 0.8)  # of variance about 1
-    arbitrary = np.log(_ARBITRARY) + _log_student(standard, 1, 3.0)
+    in_row = _log_student(misses, _TAIL, np.maximum(spreads * reach / _REACH, _LEAST_SPREAD))
+    in_column = _log_student(standard, _TAIL, 0.8)  # of variance about 1
+    wrong = _log_mix(in_column, _log_student(standard, 1, 3.0), np.log(_ARBITRARY))
+    # From a handful of cells, a model may be sure of itself by chance.
+    right = _log_mix(in_row, in_column, -(model.counts[variable] + 1) / _FEW_CELLS)
+    return wrong - right + far
+
+
+def _log_mix(first: np.ndarray, second: np.ndarray, log_share: float) -> np.ndarray:
+    """The log-density of a mixture that has that share of the `second`."""
     with np.errstate(invalid="ignore"):  # for missing cells
-        return np.logaddexp(borrowed, arbitrary) - right + far
+        return np.logaddexp(first + np.log1p(-np.exp(log_share)), second + log_share)
 
 
 def _log_student(x: np.ndarray, freedom: float, scale: np.ndarray | float) -> np.ndarray:
