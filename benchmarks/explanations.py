@@ -71,7 +71,7 @@ def speeds(peers: list[float], a_row: dict[str, float], total: float) -> dict[st
     return {
         "LIME, KernelSHAP": ", ".join(f"{peer * 1e3:,.0f} ms" for peer in peers),
         **{name: f"{each * 1e6:,.0f} µs {beside(each)}" for name, each in a_row.items()},
-        "1,000 rows and set-up": f"{total:.1f} s {beside(total / ROWS)}",
+        "1,000 rows and set-up": f"{total:.2f} s {beside(total / ROWS)}",
     }
 
 

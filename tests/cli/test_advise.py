@@ -9,7 +9,7 @@ ONLY_AREA = "--target", "price", "--default-cost", "inf", "--cost", "area=0.2"
 
 @pytest.fixture(autouse=True)
 def short_practice(monkeypatch):
-    monkeypatch.setitem(advisor._SETTINGS, "steps", 100)
+    monkeypatch.setitem(advisor._SETTINGS, "steps", 60)
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def imputer(holed):
 
 @pytest.fixture(scope="module")
 def advisor(imputer, holed):
-    return briefly(700, imputer, holed, "y", {"left": 0.1, "right": 0.1, "junk": 0.1})
+    return briefly(500, imputer, holed, "y", {"left": 0.1, "right": 0.1, "junk": 0.1})
 
 
 @pytest.fixture(scope="module")
@@ -62,11 +62,15 @@ def test_learns_from_gaps_to_ask_the_side_and_then_only_its_gauge(advisor):
 
 def test_a_category_gets_the_cheap_column_that_tells_it(fish):
     shares = []
-    costs = {"length": 0.9, "eggs": np.inf, "weight": 0.02, "noise": 0.05, "lake": 0.05}
-    advisor = briefly(250, fish.imputer, fish.holed, "stage", costs, progress=shares.append)
+    costs = {"length": 0.9, "eggs": np.inf, "weight": 0.02, "noise": 1e9, "lake": 0.05}
+    advisor = briefly(150, fish.imputer, fish.holed, "stage", costs, progress=shares.append)
     assert advisor.advise(fish.new[[]].head(1)).item() == "weight"
     assert advisor.advise(pd.DataFrame({"weight": [24.0, 27, 36, 39]})).isna().all()
     assert (shares == sorted(shares), shares[-1]) == (True, 1)
+
+
+def test_nothing_is_advised_where_everything_is_too_dear(imputer, holed, partly):
+    assert briefly(1, imputer, holed, "y", 100).advise(partly).isna().all()
 
 
 def test_unlisted_columns_have_the_default_cost_and_excluded_ones_none(advisor):

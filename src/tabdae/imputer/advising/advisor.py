@@ -23,8 +23,9 @@ _SETTINGS: dict[str, Any] = {
     "hidden": (96, 96, 64),
     "activation": "relu",
     "discount": 1.0,
-    "steps": 1500,
-    "batch_size": 256,
+    "steps": 2000,
+    "batch_size": 512,
+    "learning_rate": 0.006,
     "temperature": 0.05,
 }
 
@@ -61,9 +62,13 @@ class Advisor:
         values = fitted.query(table, absent=[target]).values
         if not len(values):
             raise ValueError("advice is learned from at least one row, got none")
-        agent, tell = DRRN(fitted.seed, **_SETTINGS), progress or (lambda share: None)
+        steps = min(_SETTINGS["steps"], max(500, 4 * len(values)))  # few rows teach little
+        agent, tell = (
+            DRRN(fitted.seed, **_SETTINGS | {"steps": steps}),
+            progress or (lambda _: None),
+        )
         game = Measuring(fitted, variable, prices, values)
-        agent.fit(game, lambda step: tell(step / agent.settings.steps))
+        agent.fit(game, lambda step: tell(step / steps))
         return cls(fitted, variable, prices, agent)
 
     @property

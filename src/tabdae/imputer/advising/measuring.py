@@ -9,9 +9,10 @@ from tabdae.imputer.advising.outlook import Outlook
 from tabdae.imputer.fitted import Fitted
 from tabdae.methods.drrn import Situation
 
-_EPISODES = 128
+_EPISODES = 256
 _ROWS = (4000, 20_000)  # a shorter table is repeated, with its gaps drawn anew each time
 _FROM_NOTHING = 0.6  # the share of episodes that start with no cell known
+_DEAREST = 2.0  # a greater cost hardly ever pays, and would drown the other rewards
 _BLUR = 0.3  # on the cells that the agent sees, or it would learn a short table's rows by heart
 
 
@@ -25,7 +26,8 @@ def action_features(costs: np.ndarray) -> np.ndarray:
 
 def offered(costs: np.ndarray, unmeasured: np.ndarray) -> np.ndarray:
     """Which actions are open: (rows, variables) -> (rows, actions)."""
-    return np.column_stack([np.ones(len(unmeasured), bool), unmeasured[:, np.isfinite(costs)]])
+    affordable = (unmeasured & (costs <= _DEAREST))[:, np.isfinite(costs)]
+    return np.column_stack([np.ones(len(unmeasured), bool), affordable])
 
 
 class Measuring:
