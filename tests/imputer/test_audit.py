@@ -172,7 +172,6 @@ def test_polars_gets_mixed_values_as_text(imputer):
     assert ranked.height == rows.size
 
 
-@pytest.mark.xfail(strict=True, reason="`like` lets Arrow read a number after a date as a date")
 def test_polars_does_not_turn_numbers_into_dates():
     days = [dt.date(2020, 1, 1) + dt.timedelta(day) for day in range(30)]
     table = pl.DataFrame({"day": days, "sales": np.linspace(1.5, 9.5, 30)})

@@ -92,12 +92,20 @@ def _like_column(frame: nw.DataFrame[Any], name: str, cells: pd.Series) -> nw.Se
     if own is not None and own.dtype in _NOT_IN_ARROW:
         objects = cells.astype(object).where(cells.notna(), None).tolist()
         return nw.new_series(name, objects, own.dtype, backend=frame.implementation)
+    if cells.dtype == object and _mixes_types(cells):
+        cells = cells.astype("str")
     try:
         arrow = pa.array(cells, mask=gaps(cells.array) if cells.dtype == object else None)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):  # labels of several types
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # such as a huge integer
         arrow = pa.array(cells.astype("str"))
     new = nw.from_arrow(pa.table({name: arrow}), backend=frame.implementation).get_column(name)
     return new if own is None else _like_own(own, new)
+
+
+def _mixes_types(cells: pd.Series) -> bool:
+    """Arrow would read a number after a date as a date, and a truth after a number as a number."""
+    types = set(map(type, cells.dropna()))
+    return len(types) > 1 and not types <= {int, float}
 
 
 def _like_own(own: nw.Series[Any], new: nw.Series[Any]) -> nw.Series[Any]:

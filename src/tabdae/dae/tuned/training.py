@@ -47,7 +47,7 @@ class Training:
         self._plan, self._options = plan, options
         self._generator = torch.Generator(options.device).manual_seed(seed)
         self._network = Network(Layout(schema, options.device))
-        self._sharpness = max(1 - options.q, 0.1)
+        self._sharpness = 1.0
         self._table = self._tensor(scaled)
         self._floor = self._table.new_tensor(-math.inf)
         self._basis = Basis(
@@ -77,14 +77,21 @@ class Training:
         for steps in _WARM_UP:
             self._run(steps, RATE * self._steps / sum(_WARM_UP), RATE / sum(_WARM_UP))
         best, best_error, best_steps = average.clone(), math.inf, self._steps
+        best_floor = self._floor.clone()
+        # Theory gives 1 − q at the loss's minimum, of which training often stops short.
+        robust = self._options.q or self._options.truncate
+        sharpnesses = (0.15, 0.3, 0.5, 0.75, 1.0) if robust else (1.0,)
         while self._steps < min(most, best_steps + max(_PATIENCE * _ROUND, best_steps // 3)):
             self._run(min(_ROUND, most - self._steps), RATE, 0.0)
-            if (error := self._error(average, *held_out)) < best_error:
+            error, sharpness = min((self._error(average, s, *held_out), s) for s in sharpnesses)
+            if error < best_error:
                 best, best_error, best_steps = average.clone(), error, self._steps
+                self._sharpness, best_floor = sharpness, self._floor.clone()
             if self._options.truncate and self._steps > 2 * _ROUND:  # before, all would be pruned
                 self._floor.fill_(math.log(self._options.truncate))
             self._options.progress(self._steps / most / (1 + _LAST_PASS))
         self._runner.flat.copy_(best)
+        self._floor.copy_(best_floor)  # pruning goes on only if it gained
         self._steps = best_steps
         return self._ensemble()
 
@@ -118,7 +125,7 @@ class Training:
         )
         return zip(rows, (draws[..., 1:] < rates) | self._basis.withheld, strict=True)
 
-    def _error(self, flat: Tensor, shown: Tensor, truth: Tensor) -> float:
+    def _error(self, flat: Tensor, sharpness: float, shown: Tensor, truth: Tensor) -> float:
         """The sum over targets of the root mean square error; of one-hot vectors, for labels."""
         layout, weights = self._network.layout, self._runner.unflatten(flat)
         schema = layout.schema
@@ -127,9 +134,7 @@ class Training:
         owners = owners[owners < schema.targets]
         squares = flat.new_zeros(len(owners))
         for rows in batches(schema, len(shown)):
-            centres, _, chances = pool(
-                self._network, weights, self._basis, shown[rows], self._sharpness
-            )
+            centres, _, chances = pool(self._network, weights, self._basis, shown[rows], sharpness)
             misses = torch.cat([centres, chances], 1) - layout.vector(truth[rows])[:, : len(owners)]
             squares += (misses.square() * scored[rows][:, owners]).sum(0)
         totals = torch.zeros(schema.targets).index_add(0, owners.cpu(), squares.float().cpu())
