@@ -9,7 +9,7 @@ EXTRAS := import tomllib; \
 # The stages run as `python`, which has to be this environment's.
 export PATH := $(BIN):$(PATH)
 
-.PHONY: repro test lint gate fresh setup deps pins
+.PHONY: repro test lint gate fresh setup peers deps pins
 
 # Run the stages whose code, data or parameters changed; FORCE=1 runs them all.
 repro: $(READY)
@@ -33,6 +33,11 @@ fresh: $(READY)
 	@"$(BIN)/python" -m tabdae.pipeline.freshness
 
 setup: $(READY)
+
+# A second environment, for the one peer of the benchmarks that cannot share ours.
+peers: $(READY)
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
 
 # Rewrite the code dependencies in dvc.yaml from the stages' imports.
 deps: $(READY)

@@ -15,6 +15,7 @@ from tabdae.pipeline.stage import run, say
 
 def main(params: Params) -> None:
     torch.set_num_threads(1)  # layers this small cost more to share out than to compute
+    torch.set_flush_denormal(True)  # the weights of dead units decay to numbers that are slow
     training = storage.load("data/train.tabdae", "rows", CorruptedRows)
     validation = storage.load("data/validation.tabdae", "rows", CorruptedRows)
     if warning := depth_warning(params.train):

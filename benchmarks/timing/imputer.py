@@ -1,0 +1,95 @@
+"""The Imputer's methods, and how fitting grows with rows and columns."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.peers import miceforest_kernel
+from benchmarks.protocol import hide, load
+from benchmarks.timing.case import Case, Work
+
+_SINGLE_ROWS = 50
+_METHODS: dict[str, dict[str, Any]] = {
+    "predict": {"column": "price"},
+    "predict_proba": {"column": "cd"},
+    "intervals": {},
+    "sample": {"n": 5},
+    "embed": {},
+}
+
+
+def cases() -> list[Case]:
+    many, one = "Computers, 100,000 new rows", f"Computers, one new row, {_SINGLE_ROWS} times"
+    found = [
+        Case(
+            "transform",
+            "library",
+            table,
+            partial(_new_rows, alone),
+            "miceforest",
+            partial(_peer_rows, alone),
+        )
+        for table, alone in [(many, False), (one, True)]
+    ]
+    found.append(Case("transform with a reference", "library", many, _with_reference))
+    found += [Case(name, "library", many, partial(_method, name)) for name in _METHODS]
+    for rows, columns in [(2000, 10), (20_000, 10), (200_000, 10), (2000, 100), (2000, 1000)]:
+        table = f"simulated, {rows:,} × {columns:,}"
+        found.append(Case("fill", "library", table, partial(_fill, rows, columns)))
+    return found
+
+
+def _tables() -> tuple[pd.DataFrame, pd.DataFrame]:
+    table = load("Computers")
+    new = table.sample(100_000, replace=True, random_state=0, ignore_index=True)
+    return hide(table), hide(new, seed=1)
+
+
+def _batches(new: pd.DataFrame, alone: bool) -> list[pd.DataFrame]:
+    holed = new[new.isna().any(axis=1)]
+    return (
+        [holed.iloc[[row]].reset_index(drop=True) for row in range(_SINGLE_ROWS)]
+        if alone
+        else [new]
+    )
+
+
+def _fitted() -> tuple[Any, pd.DataFrame, pd.DataFrame]:
+    from tabdae import Imputer
+
+    table, new = _tables()
+    return Imputer(random_state=0).fit(table), table, new
+
+
+def _new_rows(alone: bool, folder: Path) -> Work:
+    imputer, _, new = _fitted()
+    batches = _batches(new, alone)
+    return lambda: [imputer.transform(batch) for batch in batches]
+
+
+def _peer_rows(alone: bool, folder: Path) -> Work:
+    table, new = _tables()
+    kernel, batches = miceforest_kernel(table, 0), _batches(new, alone)
+    return lambda: [kernel.impute_new_data(batch).complete_data() for batch in batches]
+
+
+def _with_reference(folder: Path) -> Work:
+    imputer, table, new = _fitted()
+    return partial(imputer.transform, new, reference=table)
+
+
+def _method(name: str, folder: Path) -> Work:
+    imputer, _, new = _fitted()
+    return partial(getattr(imputer, name), new, **_METHODS[name])
+
+
+def _fill(rows: int, columns: int, folder: Path) -> Work:
+    from tabdae import fill
+
+    generator = np.random.default_rng(0)
+    signal = np.tanh(generator.normal(size=(rows, 4)) @ generator.normal(size=(4, columns)))
+    table = pd.DataFrame(signal + generator.normal(0, 0.2, signal.shape))
+    return partial(fill, hide(table), random_state=0)
