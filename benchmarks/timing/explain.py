@@ -9,7 +9,7 @@ from benchmarks.protocol import load
 from benchmarks.timing.case import Case, Work, command
 
 _TABLES = {"College": ("Outstate", "777 × 17"), "Computers": ("price", "6,259 × 7")}
-_ROWS = 30  # LIME takes seconds for these; ours is mostly set-up
+_ROWS = 100  # LIME takes seconds for these; ours is mostly set-up
 
 
 def _numbers(name: str) -> tuple[pd.DataFrame, str]:
