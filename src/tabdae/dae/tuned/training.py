@@ -24,7 +24,7 @@ _PATIENCE = 3
 _LAST_PASS = 0.6  # of the steps before it
 _HIDING = (0.03, 0.45)  # the usual range of a row's chance of hiding each cell
 _SPARSE = 0.1  # the share of rows whose chance lies above it, as when little is known of a row
-_COMPILED_WORK = 1.5e6  # steps × members × width beyond which compiling for the CPU pays
+_COMPILED_WORK = 700_000  # steps × members × width beyond which compiling for the CPU pays
 
 
 @dataclass(frozen=True)
