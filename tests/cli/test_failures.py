@@ -12,7 +12,7 @@ import pytest
 
 from tabdae import __version__
 from tabdae.cli import COMMANDS
-from tabdae.table.files.textfile import TextFile
+from tabdae.table.files.output import _Sink
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_an_accident_while_writing_loses_nothing(
     tabdae, homes_csv, homes_model, monkeypatch, accident, status, message
 ):
     monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)  # so that it is restored
-    monkeypatch.setattr(TextFile, "write", lambda _, stream, __: (stream.write(b"id"), accident()))
+    monkeypatch.setattr(_Sink, "add", lambda sink, _: (sink._stream.write(b"id"), accident()))
     before = homes_csv.read_bytes()
     outcome = tabdae(
         "fill", homes_csv, "--model", homes_model, "-o", homes_csv, "--overwrite-input"

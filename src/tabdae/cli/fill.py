@@ -5,13 +5,22 @@ from typing import Annotated
 
 import typer
 
-from tabdae.cli.options import Modelling, ModelPath, Output, Overwrite, Reading, TablePath
+from tabdae.cli.options import (
+    Modelling,
+    ModelPath,
+    Output,
+    Overwrite,
+    Reading,
+    SourcePath,
+    Streaming,
+)
 
 
 def fill(
-    path: TablePath,
+    path: SourcePath,
     modelling: Modelling,
     reading: Reading,
+    streaming: Streaming,
     output: Output = "-",
     model: ModelPath = None,
     intervals: Annotated[
@@ -48,18 +57,25 @@ def fill(
       tabdae fill survey.csv -o filled.csv --missing -999 --kind zip=category
       tabdae fill - --model survey.tabdae < new.csv > filled.csv
     """
-    from tabdae.cli import filling, steps, summary
+    from tabdae.cli import filling, summary
+    from tabdae.cli.streaming import prepared
     from tabdae.cli.terminal import say
     from tabdae.report.wording import counted
 
     request = filling.Request(output, intervals, draws, record, columns)
     request.check_paths([path, *([model] if model else [])], overwrite_input)
-    table, imputer = steps.prepare(path, reading, modelling, model)
-    request.check_table(table)
-    steps.learn(imputer.set_params(columns=columns), table)
-    # A saved model fills a row alike in any file, so it does not consult the other rows.
-    result = filling.complete(imputer, table, request, lend=model is None)
-    counts = filling.write(table, result, request)
-    summary.show_columns(table, imputer, model is None, counts)
+    # A draw's share of the model's own error must be one for all rows, so draws are not chunked.
+    with prepared(path, reading, modelling, streaming, model, whole=draws > 0) as job:
+        request.check_table(job)
+        job.imputer.set_params(columns=columns)
+        learned = job.learn()
+        # A saved model fills a row alike in any file, so it does not consult the other rows.
+        reference = job.imputer.lend(learned)
+        work = filling.Filling(
+            job.imputer, reference, request, request.holed(job.account), job.source.parts > 0
+        )
+        counts, unknown = job.write("Filling", work, request.streamed_paths)
+    rows = None if learned is None else len(learned)
+    summary.show_columns(job.account, job.imputer, unknown, rows, counts)
     written = summary.listed("standard output" if p == "-" else p for p in request.paths)
     say(f"Filled {counted(sum(counts.values()), 'cell')}, and wrote {written}.")

@@ -1,16 +1,17 @@
-"""The steps of `tabdae fill`: check what is asked, complete the table, and write the results."""
+"""The steps of `tabdae fill`: check what is asked, and complete each chunk of the table."""
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from tabdae.cli.steps import modelled
-from tabdae.cli.terminal import progress
-from tabdae.table.files import Table, check_writable, write_frame
+from tabdae.cli.streaming import Done, Job
+from tabdae.table.files import Table, check_writable
+from tabdae.table.files.account import Account
 from tabdae.table.files.options import check_distinct, check_known
 from tabdae.table.files.output import STANDARD, check_holds
 
@@ -48,7 +49,11 @@ class Request:
 
     @property
     def paths(self) -> list[str]:
-        return [self.output, *self.draw_paths, *([str(self.record)] if self.record else [])]
+        return [self.output, *self.draw_paths, *self.streamed_paths[1:]]
+
+    @property
+    def streamed_paths(self) -> list[str]:
+        return [self.output, *([str(self.record)] if self.record else [])]
 
     def check_paths(self, inputs: Sequence[str | Path], overwrite_input: bool) -> None:
         check_writable(self.output, inputs, overwrite_input)
@@ -57,64 +62,57 @@ class Request:
         if len({Path(path).resolve() for path in self.paths}) < len(self.paths):
             raise ValueError(f"--record must differ from the other outputs, got {self.record}")
 
-    def check_table(self, table: Table) -> None:
+    def check_table(self, job: Job) -> None:
+        table = job.account
         names = list(table.frame.columns)
         check_known(self.columns or (), names)
-        table.check_writable(self.output, overwrite_input=True)
+        job.check_holds(self.output)
         if self.record:
-            check_holds(self.record, int(table.frame.isna().sum().sum()))
+            check_holds(self.record, table.gaps.total())
         if self.level:
             numbers = table.frame[self.holed(table)].select_dtypes("number")
             added = (f"{name}_{end}" for name in numbers for end in _ENDS)
             check_distinct([*names, *added], "with the columns that --intervals adds")
 
-    def holed(self, table: Table) -> list[str]:
+    def holed(self, table: Account) -> list[str]:
         """The columns to fill that have gaps."""
         wanted = [name for name in table.frame.columns if name in (self.columns or [name])]
-        return [name for name in wanted if table.frame[name].hasnans]
+        return [name for name in wanted if table.gaps[name]]
 
 
 @dataclass(frozen=True)
-class Result:
-    """`ends` holds the intervals, and `like` the column that each of them is about."""
+class Filling:
+    """Completes the `holed` columns of a chunk. Every chunk consults the same `reference`."""
 
-    filled: pd.DataFrame
-    ends: pd.DataFrame
-    like: Mapping[str, str]
-    draws: list[pd.DataFrame]
+    imputer: "Imputer"
+    reference: Any
+    request: Request
+    holed: list[str]
+    in_folder: bool
 
+    def __call__(self, table: Table) -> Done:
+        from tabdae.imputer.predicting import UnfilledWarning
 
-def complete(imputer: "Imputer", table: Table, request: Request, lend: bool) -> Result:
-    """The fills, intervals and draws that were asked for; with `lend`, from similar rows too."""
-    from tabdae.imputer.predicting import UnfilledWarning
-
-    frame, holed = table.frame, request.holed(table)
-    like: dict[str, str] = {}
-    ends, draws = frame[[]], []
-    with progress("Filling") as advance:
-        reference = imputer.lend(frame) if lend else None
+        request = self.request
         with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
-            filled = imputer.transform(frame, reference)[holed]
-        advance(1 / (1 + bool(request.level) + request.draws))
-        if request.level:
-            names = {column.name: name for name, column in modelled(imputer, table).items()}
-            sides = imputer.intervals(frame, request.level, reference)
-            ends, like = _side_by_side([side.rename(columns=names) for side in sides], holed)
-        if request.draws:
-            draws = [draw[holed] for draw in imputer.sample(frame, request.draws, reference)]
-    return Result(filled, ends, like, draws)
+            filled = self.imputer.transform(table.frame, self.reference)[self.holed]
+        ends, like = self._intervals(table) if request.level else (None, {})
+        contents = [table.content(request.output, filled, ends, like, self.in_folder)]
+        if request.draws:  # of a table that is one chunk
+            draws = self.imputer.sample(table.frame, request.draws, self.reference)
+            for path, draw in zip(request.draw_paths, draws, strict=True):
+                table.write(path, draw[self.holed])
+        fills = table.fills(filled)
+        if request.record:
+            record = _record(table, fills)
+            contents.append(record.assign(file=table.name) if self.in_folder else record)
+        return Done(contents, {name: len(values) for name, values in fills.items()})
 
-
-def write(table: Table, result: Result, request: Request) -> dict[str, int]:
-    """Write every output, and give the number of cells filled in each column."""
-    fills = table.fills(result.filled)
-    for path, draw in zip(request.draw_paths, result.draws, strict=True):
-        table.write(path, draw)
-    if request.record:
-        write_frame(_record(table, fills), request.record)
-    # Last, because it may replace the input, which must outlive any failure above.
-    table.write(request.output, result.filled, result.ends, result.like)
-    return {name: len(values) for name, values in fills.items()}
+    def _intervals(self, table: Table) -> tuple[pd.DataFrame, dict[str, str]]:
+        """Their ends, and the column that each of those is about."""
+        names = {column.name: name for name, column in modelled(self.imputer, table).items()}
+        sides = self.imputer.intervals(table.frame, self.request.level or 0, self.reference)
+        return _side_by_side([side.rename(columns=names) for side in sides], self.holed)
 
 
 def _side_by_side(
@@ -134,5 +132,6 @@ def _record(table: Table, fills: Mapping[str, pd.Series]) -> pd.DataFrame:
         for name, values in fills.items()
         for line, text in zip(table.lines[values.index], table.spell(values, name), strict=True)
     ]
-    record = pd.DataFrame(cells, columns=["line", "column", "value"])
+    types = {"line": "int64", "column": "str", "value": "str"}  # even of a chunk with no fill
+    record = pd.DataFrame(cells, columns=list(types)).astype(types)
     return record.sort_values("line", kind="stable")

@@ -5,17 +5,18 @@ from typing import Annotated
 
 import typer
 
-from tabdae.cli.options import Modelling, Reading, TablePath
+from tabdae.cli.options import Modelling, Reading, SourcePath, Streaming
 from tabdae.cli.terminal import say
 
 
 def fit(
-    path: TablePath,
+    path: SourcePath,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The model file to write.")
     ],
     modelling: Modelling,
     reading: Reading,
+    streaming: Streaming,
 ) -> None:
     """Learn a table, and save the model for later rows.
 
@@ -23,15 +24,18 @@ def fit(
       tabdae fit survey.csv -o survey.tabdae
       tabdae fill new.csv --model survey.tabdae -o filled.csv
     """
-    from tabdae.cli import steps, summary
+    from tabdae.cli import summary
+    from tabdae.cli.streaming import prepared
+    from tabdae.cli.unknown import Unknown
     from tabdae.table.files import check_writable
     from tabdae.table.files.output import FORMATS
 
     if str(output) == "-" or output.suffix.lower() in FORMATS:
         raise ValueError(f"a model needs a file of its own, such as model.tabdae, got {output}")
     check_writable(output, [path], table=False)
-    table, imputer = steps.prepare(path, reading, modelling)
-    steps.learn(imputer, table)
-    imputer.save(output)
-    summary.show_columns(table, imputer, with_reference=False)
+    with prepared(path, reading, modelling, streaming) as job:
+        learned = job.learn()
+    assert learned is not None
+    job.imputer.save(output)
+    summary.show_columns(job.account, job.imputer, Unknown.of(learned, job.columns), len(learned))
     say(f"Saved the model as {output}.")

@@ -11,6 +11,13 @@ TablePath = Annotated[
     str,
     typer.Argument(metavar="TABLE", help="A CSV, TSV, Parquet or Excel file; - is standard input."),
 ]
+SourcePath = Annotated[
+    str,
+    typer.Argument(
+        metavar="TABLE",
+        help="A CSV, TSV, Parquet or Excel file, or a folder of parts; - is standard input.",
+    ),
+]
 Output = Annotated[
     str,
     typer.Option(
@@ -87,6 +94,26 @@ class Modelling:
         _option("COLUMN=LOW..HIGH", "The range of a column; an end may be left out. Repeatable."),
     ] = None
     device: Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where to train.")] = "auto"
+
+
+@dataclass(frozen=True)
+class Streaming:
+    """How to work through a large table."""
+
+    chunk_size: Annotated[
+        float, _option("MB", "How much of the table to hold at once. It changes no fill.")
+    ] = 8
+    scheduler: Annotated[
+        str | None, _option("ADDRESS", "Read and fill on the workers of this Dask scheduler.")
+    ] = None
+
+    @property
+    def chunk_bytes(self) -> int:
+        if not 0 < self.chunk_size <= 1000:
+            raise ValueError(
+                f"--chunk-size must be above 0 and at most 1,000 MB, got {self.chunk_size:g}"
+            )
+        return max(1, round(1e6 * self.chunk_size))
 
 
 def pairs(given: Iterable[str] | None, option: str, form: str) -> dict[str, str]:

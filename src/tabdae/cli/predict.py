@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from tabdae.cli.options import Modelling, Output, Overwrite, Reading, TablePath
+from tabdae.cli.options import Modelling, Output, Overwrite, Reading, SourcePath, Streaming
 from tabdae.cli.terminal import say
 from tabdae.report.wording import counted, error_in_units
 
 
 def predict(
-    path: TablePath,
+    path: SourcePath,
     model: Annotated[
         Path, typer.Option("--model", metavar="FILE", help="A model saved by tabdae fit.")
     ],
@@ -19,6 +19,7 @@ def predict(
         str, typer.Option(metavar="NAME", help="The column to predict. TABLE need not have it.")
     ],
     reading: Reading,
+    streaming: Streaming,
     output: Output = "-",
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add a column NAME=LABEL for each category.")
@@ -32,30 +33,25 @@ def predict(
     \b
       tabdae predict new.csv --model survey.tabdae --column income -o predicted.csv
     """
-    from tabdae.cli import steps, summary
+    from tabdae.cli import summary
+    from tabdae.cli.prediction import Prediction
+    from tabdae.cli.streaming import prepared
     from tabdae.table.files import check_writable
 
     check_writable(output, [path, model], overwrite_input)
-    table, imputer = steps.prepare(path, reading, Modelling(), model)
-    table.check_writable(output, overwrite_input)
-    frame, columns = table.frame, steps.modelled(imputer, table)
-    target = columns.get(column) or imputer.fitted_.encoder.column(column)
-    cells = imputer.predict(frame, target.name)
-    if column in columns:
-        title, like = f"{column}_predicted", {f"{column}_predicted": column}
-    else:
-        title, like = column, {}
-        if target.kind == "number":  # with no cell to set an example
-            cells = cells.round(steps.decimals(imputer)[target.name])
-    added = cells.to_frame(title)
-    if probabilities:
-        chances = imputer.predict_proba(frame, target.name)
-        added = added.join(chances.round(4).add_prefix(f"{column}="))
-    table.write(output, frame[[]], added, like)
+    with prepared(path, reading, Modelling(), streaming, model) as job:
+        job.check_holds(output)
+        imputer, columns = job.imputer, job.columns
+        target = columns.get(column) or imputer.fitted_.encoder.column(column)
+        title = f"{column}_predicted" if column in columns else column
+        work = Prediction(
+            imputer, target, column, title, probabilities, output, job.source.parts > 0
+        )
+        _, unknown = job.write("Predicting", work, [output])
 
-    summary.show_reading(table, columns)
+    summary.show_account(job.account, columns, unknown)
     errors = imputer.summary().to_dict("index")[target.name]
     error, naive = (error_in_units(target, errors[key]) for key in ("error", "naive_error"))
-    say(f"Predicted {column} for {counted(len(frame), 'row')}, in the column {title}.")
+    say(f"Predicted {column} for {counted(job.account.rows, 'row')}, in the column {title}.")
     if error:
         say(f"The error to expect is {error}; that of the mean or mode is {naive}.")

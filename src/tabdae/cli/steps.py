@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tabdae.cli.options import Modelling, Reading, pairs
 from tabdae.cli.terminal import progress
 from tabdae.table.files import Known, ReadOptions, Table, read_table
+from tabdae.table.files.account import Account
 
 if TYPE_CHECKING:
     from tabdae.imputer.estimator import Imputer
@@ -21,21 +22,31 @@ def prepare(
     """The table, and the saved `model` or else an imputer that has yet to `learn`."""
     if model is None:
         table = read(path, reading)  # first, so that a bad file is refused before torch loads
-        return table, _new_imputer(reading, modelling)
+        return table, new_imputer(reading, modelling)
+    imputer = load(model, reading, modelling)
+    return read(path, reading, imputer), imputer
+
+
+def load(model: Path, reading: Reading, modelling: Modelling) -> "Imputer":
     for name in ("effort", "exclude", "bounds", "kind"):
         if (vars(modelling) | vars(reading))[name]:
             raise ValueError(f"--{name} is settled by a saved model; pass it to tabdae fit")
     from tabdae.imputer.estimator import Imputer
 
-    imputer = Imputer.load(model).set_params(random_state=modelling.seed)
-    return read(path, reading, imputer), imputer
+    return Imputer.load(model).set_params(random_state=modelling.seed)
 
 
 def read(
     path: str, reading: Reading, saved: "Imputer | None" = None, verbatim: bool = False
 ) -> Table:
-    """The table at `path`, with its columns read as a `saved` model knows them."""
-    options = ReadOptions(
+    return read_table(path, read_options(reading, saved, verbatim))
+
+
+def read_options(
+    reading: Reading, saved: "Imputer | None" = None, verbatim: bool = False
+) -> ReadOptions:
+    """Those that read a table's columns as a `saved` model knows them."""
+    return ReadOptions(
         encoding=reading.encoding,
         separator=reading.separator,
         header=reading.header,
@@ -49,7 +60,6 @@ def read(
         known=_known(saved) if saved else {},
         verbatim=verbatim,
     )
-    return read_table(path, options)
 
 
 def learn(imputer: "Imputer", table: Table) -> None:
@@ -59,7 +69,7 @@ def learn(imputer: "Imputer", table: Table) -> None:
             imputer.fit(table.frame, progress=advance)
 
 
-def modelled(imputer: "Imputer", table: Table) -> dict[str, Any]:
+def modelled(imputer: "Imputer", table: Table | Account) -> dict[str, Any]:
     """The model's record of each column that it knows, under the table's name for it.
 
     The two names differ for a model of an array, which knows its columns by position.
@@ -95,7 +105,7 @@ def _known(saved: "Imputer") -> dict[str, Known]:
     return known
 
 
-def _new_imputer(reading: Reading, modelling: Modelling) -> "Imputer":
+def new_imputer(reading: Reading, modelling: Modelling) -> "Imputer":
     ranges = pairs(modelling.bounds, "--bounds", "COLUMN=LOW..HIGH, such as score=0..100")
     options: dict[str, Any] = {
         "kinds": reading.kinds,

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from tabdae.cli.steps import modelled
 from tabdae.cli.terminal import say, show_grid
+from tabdae.cli.unknown import MOST_LABELS, Unknown
 from tabdae.report.wording import counted, error_in_units
 from tabdae.table.files import Table
+from tabdae.table.files.account import Account
 from tabdae.table.files.options import shown
 
 if TYPE_CHECKING:
@@ -26,12 +26,14 @@ _NEVER_FILLED = {
 
 def show_reading(table: Table, columns: Mapping[str, Any]) -> None:
     """Every choice made in reading the table. `columns` holds the encoder's records, by name."""
-    rows, width = table.frame.shape
-    say(f"Read {table.name}: {counted(rows, 'row')}, {counted(width, 'column')}; {_form(table)}.")
+    show_account(Account.of(table), columns, Unknown.of(table.frame, columns))
+
+
+def show_account(table: Account, columns: Mapping[str, Any], unknown: Unknown) -> None:
+    size = f"{counted(table.rows, 'row')}, {counted(table.frame.shape[1], 'column')}"
+    say(f"Read {table.name}: {size}; {table.form}.")
     if table.left_out:
-        unit = "row" if table.sheet else "line"
-        lines = listed(f"{unit} {line}" for line in table.left_out)
-        say(f"Taken for titles, units, totals or notes: {lines}.")
+        say(f"Taken for titles, units, totals or notes: {listed(table.left_out)}.")
     for marker, places in _by_marker(table.markers).items():
         say(f"Counted {shown(marker)} as a gap in {listed(places)}.")
     for marker, places in _by_marker(table.kept).items():
@@ -40,19 +42,26 @@ def show_reading(table: Table, columns: Mapping[str, Any]) -> None:
         if column.merged:
             pairs = (f"{shown(rare)} as {shown(usual)}" for rare, usual in column.merged.items())
             say(f"In {name}, counted {listed(pairs)}.")
-        cells = table.frame[name].dropna()
-        if column.categories and len(odd := cells[np.isnan(column.encode(cells.array))]):
-            labels = listed(shown(str(label)) for label in odd.unique())
-            say(f"In {name}, the model has no label for {counted(len(odd), 'cell')}: {labels}.")
+        if cells := unknown.cells[name]:
+            labels = listed(map(shown, unknown.labels[name]))
+            labels += " at least" if len(unknown.labels[name]) == MOST_LABELS else ""
+            say(f"In {name}, the model has no label for {counted(cells, 'cell')}: {labels}.")
 
 
 def show_columns(
-    table: Table, imputer: "Imputer", with_reference: bool, filled: Mapping[str, int] | None = None
+    table: Account,
+    imputer: "Imputer",
+    unknown: Unknown,
+    learned: int | None,
+    filled: Mapping[str, int] | None = None,
 ) -> None:
-    """Each column's kind and error, and what became of its gaps if some were `filled`."""
-    columns, errors = modelled(imputer, table), imputer.summary(with_reference)
-    gaps = table.frame.isna().sum()
-    counts = {"gaps": gaps.to_dict()} | ({} if filled is None else {"filled": dict(filled)})
+    """Each column's kind and error, and what became of its gaps if some were `filled`.
+
+    The model has just `learned` from so many rows, which its fills also consult; or it was saved.
+    """
+    columns, gaps = modelled(imputer, table), table.gaps
+    errors = imputer.summary(with_reference=learned is not None and filled is not None)
+    counts = {"gaps": dict(gaps)} | ({} if filled is None else {"filled": dict(filled)})
     rows = []
     for name in table.frame.columns:
         row = [name, columns[name].kind if name in columns else "not in the model"]
@@ -62,11 +71,13 @@ def show_columns(
             row += [error_in_units(columns[name], own[key]) for key in ("error", "naive_error")]
         rows.append(row)
     header = ["column", "kind", *counts, "error to expect", "mean or mode's"]
-    show_reading(table, columns)
+    show_account(table, columns, unknown)
+    if learned and learned < table.rows:
+        say(f"Learned from a sample of {counted(learned, 'row')}, drawn from the whole table.")
     say("")
     show_grid(header, rows, right=header[2:])
-    if (learned := imputer.fitted_.model.counts.max()) < _ENOUGH_ROWS:
-        say(f"\nFrom {counted(learned, 'row')} these errors are rough; see tabdae evaluate.")
+    if (cells := imputer.fitted_.model.counts.max()) < _ENOUGH_ROWS:
+        say(f"\nFrom {counted(cells, 'row')} these errors are rough; see tabdae evaluate.")
     if filled is not None:
         _show_unfilled(table, columns, filled)
 
@@ -77,32 +88,21 @@ def listed(items: Iterable[str]) -> str:
     return ", ".join(words[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def _show_unfilled(table: Table, columns: Mapping[str, Any], filled: Mapping[str, int]) -> None:
+def _show_unfilled(table: Account, columns: Mapping[str, Any], filled: Mapping[str, int]) -> None:
     places = defaultdict(list)
-    for name, gaps in table.frame.isna().sum().items():
-        left = gaps - filled.get(str(name), 0)
+    for name in table.frame.columns:
+        left = table.gaps[name] - filled.get(name, 0)
         if not left:
             continue
         if name not in columns:
             reason = "the model does not know the column"
-        elif left == len(table.locked.get(str(name), ())):
+        elif left == table.locked[name]:
             reason = "formulas and merged cells are never written over"
         else:
-            reason = _NEVER_FILLED.get(columns[str(name)].kind, "not among the columns to fill")
+            reason = _NEVER_FILLED.get(columns[name].kind, "not among the columns to fill")
         places[reason].append(f"{name} ({left:,})")
     for reason, names in places.items():
         say(f"Left empty in {listed(names)}: {reason}.")
-
-
-def _form(table: Table) -> str:
-    if table.format == "parquet":
-        return "Parquet"
-    unit = "row" if table.sheet else "line"
-    header = f"header on {unit} {table.header_line}" if table.header_line else "no header"
-    if table.sheet:
-        return f"sheet {shown(table.sheet)}, {header}"
-    separator = "tabs" if table.separator == "\t" else f'"{table.separator}"'
-    return f"{table.encoding}, separated by {separator}, {header}"
 
 
 def _by_marker(counts: Mapping[str, Mapping[str, int]]) -> dict[str, list[str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -16,7 +17,7 @@ from sklearn.utils import Tags
 from tabdae import storage
 from tabdae.dae.similar.search import Reference
 from tabdae.dae.tuned.plan import Effort
-from tabdae.imputer import fitting, intervals, predicting, sampling, summary
+from tabdae.imputer import fitting, intervals, lazy, predicting, sampling, summary
 from tabdae.imputer.fitted import Fitted, has_names
 from tabdae.table.frames import like, to_pandas
 from tabdae.table.kinds import ColumnKind
@@ -30,7 +31,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     A table is a pandas or Polars frame or a 2-D array, and results are of the same kind. Where a
     method takes a `reference`, it also consults that table's most similar rows, which it never
-    keeps.
+    keeps. `fit`, `transform` and `lend` also take a Dask frame.
 
     >>> imputer = Imputer(random_state=0).fit(frame)
     >>> filled = imputer.transform(new_rows, reference=frame)
@@ -73,11 +74,17 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def fit(
         self, X: Any, y: Any = None, *, progress: Callable[[float], None] | None = None
     ) -> Self:
-        """Learn from a table, gaps and all. `progress` is told the share done, up to 1."""
+        """Learn from a table, gaps and all, or from a bounded sample of a large one.
+
+        `progress` is told the share done, up to 1.
+        """
         return self._adopt(fitting.fit(X, self.get_params(), progress or (lambda share: None)))
 
     def transform(self, X: Any, reference: Any = None) -> Any:
         """A copy of `X` with its gaps filled. Present cells, index and dtypes are unchanged."""
+        reference = self.lend(reference)
+        if lazy.is_lazy(X):
+            return lazy.each_partition(X, partial(_filled, self._fitted, reference))
         filled = predicting.fill(self._fitted, self._fitted.query(X, reference))
         if self._output_is_configured():  # scikit-learn will label the columns as at the fit
             return filled[self._labels_in_fitted_order(filled)]
@@ -157,7 +164,10 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def lend(self, reference: Any) -> Reference | None:
         """`reference` indexed once, to pass in its place to many calls."""
-        return self._fitted.lend(reference)
+        fitted = self._fitted
+        if lazy.is_lazy(reference):
+            reference = lazy.sample(reference, fitted.seed, self.kinds).learned(fitted.encoder)
+        return fitted.lend(reference)
 
     def summary(self, with_reference: bool = False) -> pd.DataFrame:
         """Each column's kind and roles, and its error on held-out cells beside the mean or mode's.
@@ -220,6 +230,10 @@ def fill(frame: Any, **options: Any) -> Any:
 class _Saved:
     options: dict[str, Any]
     fitted: Fitted
+
+
+def _filled(fitted: Fitted, reference: Reference | None, frame: pd.DataFrame) -> pd.DataFrame:
+    return _restore(frame, predicting.fill(fitted, fitted.query(frame, reference)))
 
 
 def _restore(table: Any, filled: pd.DataFrame) -> Any:

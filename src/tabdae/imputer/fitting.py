@@ -8,18 +8,21 @@ import numpy as np
 
 from tabdae.dae.device import choose_device
 from tabdae.dae.tuned.plan import Plan
+from tabdae.imputer import lazy
 from tabdae.imputer.fitted import Fitted, has_names
 from tabdae.imputer.model import Model
 from tabdae.table.encoder import Encoder
 from tabdae.table.frames import to_pandas
+from tabdae.table.sample import Sample, Sampler
 
 
 def fit(table: Any, options: Mapping[str, Any], progress: Callable[[float], None]) -> Fitted:
     """Learn `table` under an `Imputer`'s parameters, all of which are checked before training."""
     _check(options)
     seed = draw_seed(options["random_state"])
-    frame = to_pandas(table)
-    encoder = Encoder.fit(frame, kinds=options["kinds"], bounds=options["bounds"], seed=seed)
+    sample = draw_sample(table, seed, options["kinds"])
+    declared = {name: options[name] for name in ("kinds", "bounds")}
+    encoder = Encoder.fit(sample.frame, **declared, seed=seed, drawn_from=sample.sampler.rows)
     schema = encoder.schema
     if not schema.targets:
         found = ", ".join(f"{column.name} ({column.kind})" for column in encoder.columns[:5])
@@ -32,7 +35,7 @@ def fit(table: Any, options: Mapping[str, Any], progress: Callable[[float], None
             raise ValueError(f'text is never predicted, and "{texts[0]}" is text')
     model = Model.fit(
         schema,
-        encoder.encode(frame),
+        encoder.encode(sample.learned(encoder)),
         options["effort"],
         seed,
         options["device"],
@@ -41,7 +44,19 @@ def fit(table: Any, options: Mapping[str, Any], progress: Callable[[float], None
         options["gce_truncate"],
         progress,
     )
-    return Fitted(encoder, model, tuple(filled), has_names(table), seed)
+    return Fitted(
+        encoder, model, tuple(filled), isinstance(table, Sample) or has_names(table), seed
+    )
+
+
+def draw_sample(table: Any, seed: int, kinds: Mapping[Hashable, str] | None) -> Sample:
+    """A bounded sample of any kind of table; all its rows if they are few enough."""
+    if isinstance(table, Sample):
+        return table
+    if lazy.is_lazy(table):
+        return lazy.sample(table, seed, kinds)
+    frame = to_pandas(table)
+    return Sampler(len(frame), seed, kinds).draw_all(frame)
 
 
 def draw_seed(random_state: Any) -> int:

@@ -36,10 +36,12 @@ class Encoder:
         kinds: Mapping[Hashable, ColumnKind] | None = None,
         bounds: Mapping[Hashable, tuple[Any, Any]] | None = None,
         seed: int = 0,
+        drawn_from: int | None = None,
     ) -> Self:
         """Learn each column's kind, unless `kinds` declares it, and its labels, range or topics.
 
         `bounds` gives a column's lowest and highest value: numbers, dates or an ordinal's labels.
+        If `frame` is a sample, it is `drawn_from` so many rows.
         """
         rows, width = frame.shape
         if not rows:
@@ -56,7 +58,7 @@ class Encoder:
         ends = {_known(label, names): pair for label, pair in (bounds or {}).items()}
         columns = []
         for name, (_, series) in zip(names, frame.items(), strict=True):
-            column = _fit_column(name, series, declared.get(name), seed)
+            column = _fit_column(name, series, declared.get(name), seed, drawn_from)
             columns.append(_bounded(column, ends[name]) if name in ends else column)
         return cls(tuple(columns))
 
@@ -139,11 +141,13 @@ class Encoder:
         return filled
 
 
-def _fit_column(name: str, series: pd.Series, kind: ColumnKind | None, seed: int) -> AnyColumn:
+def _fit_column(
+    name: str, series: pd.Series, kind: ColumnKind | None, seed: int, rows: int | None
+) -> AnyColumn:
     if kind is not None and kind not in COLUMN_KINDS:
         raise ValueError(f'the kind of "{name}" must be one of {COLUMN_KINDS}, got {kind!r}')
     if kind is None or _has_no_value(series.array):
-        kind = infer_kind(series)
+        kind = infer_kind(series, rows)
     match kind:
         case "identifier" | "empty":
             return Kept(name, kind)

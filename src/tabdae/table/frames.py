@@ -62,7 +62,9 @@ def like(data: Any, result: pd.DataFrame | pd.Series, own_dtypes: bool = True) -
 def _as_narwhals(data: Any) -> nw.DataFrame[Any] | None:
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
-        raise ValueError("a table must be in memory, got a lazy frame; call its collect()")
+        raise ValueError(
+            "a table must be in memory, got a lazy frame; call its collect() or compute()"
+        )
     return frame if isinstance(frame, nw.DataFrame) else None
 
 

@@ -30,8 +30,11 @@ _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _ZERO_PADDED = re.compile(r"0\d")
 
 
-def infer_kind(series: pd.Series) -> ColumnKind:
-    """The kind of a column, from its dtype, its present cells and its name."""
+def infer_kind(series: pd.Series, rows: int | None = None) -> ColumnKind:
+    """The kind of a column, from its dtype, its present cells and its name.
+
+    If `series` is a sample, `rows` is the length of the whole column.
+    """
     present = series[~gaps(series.array)]
     if present.empty:
         return "empty"
@@ -44,14 +47,20 @@ def infer_kind(series: pd.Series) -> ColumnKind:
     if series.dtype.kind in "mM" or holds in _TIMES:
         return "date"
     if series.dtype.kind in "iuf" or holds in NUMBERS:
-        return _number_kind(series, integers=series.dtype.kind in "iu" or holds == "integer")
+        integers = series.dtype.kind in "iu" or holds == "integer"
+        return _number_kind(series, integers, rows or len(series))
     try:
         return _spelled_kind(present) or _label_kind(present)
     except (TypeError, NotImplementedError):  # lists and dicts cannot be counted
         return "identifier"
 
 
-def _number_kind(series: pd.Series, integers: bool) -> ColumnKind:
+def may_hold_codes(series: pd.Series) -> bool:
+    """Whether a column's name says that its numbers are labels."""
+    return bool(_ID_NAME.search(_name_words(series)))
+
+
+def _number_kind(series: pd.Series, integers: bool, rows: int) -> ColumnKind:
     values = read_numbers(series.array, str(series.name))
     values = values[~np.isnan(values)]
     if not len(values):
@@ -64,13 +73,13 @@ def _number_kind(series: pd.Series, integers: bool) -> ColumnKind:
         return "identifier" if _mostly_once(series.value_counts().to_numpy()) else "category"
     if _PERSONAL_NAME.search(name) and len(values) >= 10 and series.dropna().is_unique:
         return "identifier"
-    return "identifier" if len(values) == len(series) and _counts_rows(values) else "count"
+    return "identifier" if len(values) == len(series) and _counts_rows(values, rows) else "count"
 
 
-def _counts_rows(values: NDArray[np.float64]) -> bool:
+def _counts_rows(values: NDArray[np.float64], rows: int) -> bool:
     """Whether whole numbers run on one by one, unless they could be years or, say, ages."""
     first, last = values.min(), values.max()
-    if len(values) < 10 or last - first != len(values) - 1 or (first >= 1500 and last <= 2200):
+    if len(values) < 10 or last - first != rows - 1 or (first >= 1500 and last <= 2200):
         return False
     starts_like_a_counter = first in (0, 1) or first >= 1000 or len(values) >= 200
     return bool(starts_like_a_counter) and len(np.unique(values)) == len(values)

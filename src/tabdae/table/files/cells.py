@@ -1,6 +1,6 @@
 """Cells as typed: Arrow arrays of text, and the rows of a file that hold them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -63,6 +63,12 @@ class Grid:
     edges: Positions
     lines: Positions
     unit: str = "line"
+
+    @classmethod
+    def joined(cls, grids: Sequence["Grid"]) -> "Grid":
+        edges = np.append(0, np.concatenate([grid.widths for grid in grids]).cumsum())
+        lines = np.concatenate([grid.lines for grid in grids])
+        return cls(pa.concat_arrays([grid.cells for grid in grids]), edges, lines)
 
     @cached_property
     def widths(self) -> Positions:

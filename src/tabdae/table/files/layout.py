@@ -15,6 +15,10 @@ _TOTAL = re.compile(
 )
 
 
+class NoRowsError(ValueError):
+    """A file with no observation, which a folder of parts may have."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """Rows of a grid: the `header`, the observations, and those `left_out` though not blank.
@@ -32,17 +36,49 @@ class Layout:
         return max(self.columns.values()) + 1
 
 
+@dataclass(frozen=True)
+class Outline:
+    """A layout by lines of the file, under which any run of its rows can be laid out alone."""
+
+    header: int | None
+    first: int
+    last: int
+    columns: dict[str, int]
+    shape: "_Shape"
+
+    @classmethod
+    def of(cls, grid: Grid, layout: Layout) -> "Outline":
+        header = None if layout.header is None else int(grid.lines[layout.header])
+        first, last = grid.lines[layout.rows[[0, -1]]].tolist()
+        return cls(header, first, last, layout.columns, _Shape.of(grid, layout.header, layout.rows))
+
+    def layout(self, grid: Grid) -> Layout:
+        written = np.flatnonzero(grid.counts)
+        lines = grid.lines[written]
+        inside, is_header = (self.first <= lines) & (lines <= self.last), lines == self.header
+        header = int(written[is_header][0]) if is_header.any() else None
+        layout = Layout(header, written[inside], self.columns, written[~inside & ~is_header])
+        self.shape.check(grid, layout.rows, layout.width)
+        for position in sorted({*range(layout.width)} - {*self.columns.values()}):
+            if (used := grid.used[grid.edges[layout.rows] + position]).any():
+                raise ValueError(
+                    f"{grid.place(layout.rows[used.argmax()])} has a cell in column "
+                    f"{position + 1}, which has no name; name it in a header"
+                )
+        return layout
+
+
 def find_layout(grid: Grid, options: ReadOptions) -> Layout:
     written = np.flatnonzero(grid.counts)
     if len(written) == 0:
         below = f" below {grid.unit} {options.skip}" if options.skip else ""
-        raise ValueError(f"a table needs at least one row, but this is empty{below}")
+        raise NoRowsError(f"a table needs at least one row, but this is empty{below}")
     check_width(grid.counts.max())
     probe = Probe(grid, written, options)
     header, first = probe.start()
     rows = written[written >= first]
     if len(rows) == 0:
-        raise ValueError(
+        raise NoRowsError(
             f"a table needs at least one row below its header, but {grid.place(first - 1)} is the "
             "last; pass --no-header if that is data"
         )
@@ -93,7 +129,7 @@ def _columns(
         or len(options.names or ()) == len(titles)
         or grid.used[grid.edges[rows[grid.widths[rows] > position]] + position].any()
     ]
-    _check_even(grid, rows, model, positions[-1] + 1)
+    _Shape.of(grid, header, rows).check(grid, rows, positions[-1] + 1)
     names = options.names or [titles[p] or f"column_{p + 1}" for p in positions]
     if len(names) != len(positions):
         raise ValueError(f"names must name all {len(positions)} columns, got {len(names)} names")
@@ -101,17 +137,30 @@ def _columns(
     return dict(zip(names, positions, strict=True))
 
 
-def _check_even(grid: Grid, rows: Positions, model: int, width: int) -> None:
-    """Rows may differ only in empty cells at their end, and only if no cell can have shifted."""
-    widths = grid.widths[rows]
-    usual = np.bincount(widths).argmax()
-    ragged = (widths < width) | ((widths > grid.widths[model]) & (widths != usual))
-    for extra in range(width, max(usual, grid.widths[model])):
-        ragged[widths > extra] |= grid.used[grid.edges[rows[widths > extra]] + extra]
-    if ragged.any():
-        row = rows[ragged.argmax()]
-        raise ValueError(
-            f"{grid.place(row)} has {grid.widths[row]} cells where {grid.place(model)} has "
-            f"{grid.widths[model]}: {shown(' | '.join(grid.row(row)))}.\n"
-            "Correct the line, or mend the reading with --separator or --skip"
-        )
+@dataclass(frozen=True)
+class _Shape:
+    """The place and the cells of the header or first row, and the `usual` number of cells."""
+
+    place: str
+    cells: int
+    usual: int
+
+    @classmethod
+    def of(cls, grid: Grid, header: int | None, rows: Positions) -> "_Shape":
+        model = rows[0] if header is None else header
+        usual = np.bincount(grid.widths[rows]).argmax()
+        return cls(grid.place(model), int(grid.widths[model]), int(usual))
+
+    def check(self, grid: Grid, rows: Positions, width: int) -> None:
+        """Rows may differ only in empty cells at their end, if no cell can have shifted."""
+        widths = grid.widths[rows]
+        ragged = (widths < width) | ((widths > self.cells) & (widths != self.usual))
+        for extra in range(width, max(self.usual, self.cells)):
+            ragged[widths > extra] |= grid.used[grid.edges[rows[widths > extra]] + extra]
+        if ragged.any():
+            row = rows[ragged.argmax()]
+            raise ValueError(
+                f"{grid.place(row)} has {grid.widths[row]} cells where {self.place} has "
+                f"{self.cells}: {shown(' | '.join(grid.row(row)))}.\n"
+                "Correct the line, or mend the reading with --separator or --skip"
+            )

@@ -21,7 +21,7 @@ from tabdae.table.files.numbers import (
     look_numeric,
     look_two_ways,
 )
-from tabdae.table.files.options import Known, ReadOptions
+from tabdae.table.files.options import Known, ReadOptions, shown
 
 T = TypeVar("T")
 Manner = Numbers | Dates | Booleans | Labels
@@ -33,9 +33,15 @@ _ENOUGH_EXAMPLES = 10  # cells, to show how many decimals their column has
 class CellError(ValueError):
     """A cell that cannot be read without a guess. The caller knows on which line it stands."""
 
-    def __init__(self, cell: str, problem: str) -> None:
-        super().__init__(cell, problem)
-        self.cell, self.problem = cell, problem
+    def __init__(self, cell: str, problem: str, column: str = "") -> None:
+        super().__init__(cell, problem, column)
+        self.cell, self.problem, self.column = cell, problem, column
+
+    def index(self, cells: pa.Array) -> int:
+        return int(among(cells, [self.cell]).argmax())
+
+    def at(self, place: str, column: str) -> ValueError:
+        return ValueError(f"{place}, column {shown(column)}: {shown(self.cell)} {self.problem}")
 
 
 @dataclass(frozen=True)
@@ -67,11 +73,13 @@ class Reading:
                 cell,
                 f"is not a {noun}, which the model expects{others}.\n"
                 "Correct it, or count it as a gap with --missing",
+                self.name,
             )
         return CellError(
             cell,
             f"is not a {noun} like the rest of its column{others}.\nCorrect it, count it as a gap "
             f"with --missing, or pass --kind {shlex.quote(f'{self.name}=category')}",
+            self.name,
         )
 
 

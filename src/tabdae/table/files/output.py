@@ -1,19 +1,24 @@
 """Where results go: a file that is written whole or not at all, or standard output."""
 
 import os
+import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import IO, Literal, TypeAlias
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from tabdae.atomic import replacing
 from tabdae.table.files.sheets import MAX_ROWS, write_sheet
 
 Format = Literal["text", "parquet", "workbook"]
+# A chunk on its way out: bytes of the input's own format, Arrow for Parquet, or a plain frame.
+Content: TypeAlias = bytes | pa.Table | pd.DataFrame
 
 STANDARD = "-"
 FORMATS: dict[str, Format] = {
@@ -22,6 +27,7 @@ FORMATS: dict[str, Format] = {
     **dict.fromkeys((".xlsx", ".xlsm"), "workbook"),
 }
 TABBED = (".tsv", ".tab")
+_HELD = 2**25  # bytes of standard output that wait in memory, and not in a temporary file
 
 
 def suffix_of(path: str | Path) -> str:
@@ -57,8 +63,10 @@ def check_writable(
         format_of(path)
     if not target.parent.is_dir():
         raise FileNotFoundError(f"the output's folder must exist, got {target.parent}")
+    sources = [Path(source) for source in inputs if str(source) != STANDARD]
+    if target.parent in map(Path.resolve, sources):
+        raise ValueError(f"the output must lie outside the folder of parts, got {path}")
     if target.exists():
-        sources = [Path(source) for source in inputs if str(source) != STANDARD]
         if not overwrite_input and any(s.exists() and s.samefile(target) for s in sources):
             raise ValueError(
                 f"the output must not replace the input unless asked, got {path}.\n"
@@ -83,25 +91,65 @@ def check_holds(path: str | Path, rows: int) -> None:
 
 
 @contextmanager
-def opened(path: str | Path) -> Iterator[BinaryIO]:
+def writing(path: str | Path) -> Iterator[Callable[[Content], None]]:
+    """Yields the function that takes each chunk. Nothing shows until all have come."""
+    with _opened(path) as stream, ExitStack() as closing:
+        sink = _Sink(path, stream, closing)
+        yield sink.add
+        if sink.sheet:
+            write_sheet(pd.concat(sink.sheet), stream)
+
+
+def write_frame(frame: pd.DataFrame, path: str | Path) -> None:
+    """Write a frame without its index, in the format that the suffix names; "-" takes CSV."""
+    with writing(path) as add:
+        add(frame)
+
+
+@contextmanager
+def _opened(path: str | Path) -> Iterator[IO[bytes]]:
     if str(path) == STANDARD:
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        with tempfile.SpooledTemporaryFile(_HELD) as held:
+            yield held
+            held.seek(0)
+            sys.stdout.flush()
+            shutil.copyfileobj(held, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
     else:
         with replacing(path) as draft, draft.open("wb") as stream:
             yield stream
 
 
-def write_frame(frame: pd.DataFrame, path: str | Path) -> None:
-    """Write a frame without its index, in the format that the suffix names; "-" takes CSV."""
-    kind = format_of(path)
-    check_holds(path, len(frame))
-    with opened(path) as stream:
-        if kind == "parquet":
-            frame.rename(columns=str).to_parquet(stream, index=False)
-        elif kind == "workbook":
-            write_sheet(frame, stream)
+class _Sink:
+    def __init__(self, path: str | Path, stream: IO[bytes], closing: ExitStack) -> None:
+        self.sheet: list[pd.DataFrame] = []  # a workbook can only be written whole
+        self._path, self._format, self._stream = path, format_of(path), stream
+        self._closing, self._rows = closing, 0
+        self._parquet: pq.ParquetWriter | None = None
+
+    def add(self, content: Content) -> None:
+        if isinstance(content, bytes):
+            self._stream.write(content)
+        elif isinstance(content, pd.DataFrame):
+            self._add_frame(content)
         else:
-            separator = "\t" if suffix_of(path) in TABBED else ","
-            stream.write(frame.to_csv(sep=separator, index=False, lineterminator="\n").encode())
+            self._add_arrow(content)
+
+    def _add_frame(self, frame: pd.DataFrame) -> None:
+        self._rows += len(frame)
+        check_holds(self._path, self._rows)
+        if self._format == "parquet":
+            self._add_arrow(pa.Table.from_pandas(frame.rename(columns=str), preserve_index=False))
+        elif self._format == "workbook":
+            self.sheet.append(frame)
+        else:
+            separator = "\t" if suffix_of(self._path) in TABBED else ","
+            is_first = self._stream.tell() == 0
+            text = frame.to_csv(sep=separator, header=is_first, index=False, lineterminator="\n")
+            self._stream.write(text.encode())
+
+    def _add_arrow(self, table: pa.Table) -> None:
+        if self._parquet is None:
+            writer = pq.ParquetWriter(self._stream, table.schema)
+            self._parquet = self._closing.enter_context(writer)
+        self._parquet.write_table(table.cast(self._parquet.schema))

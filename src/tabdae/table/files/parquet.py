@@ -1,7 +1,8 @@
 """A table in a Parquet file, whose types and nulls are taken at their word."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -23,12 +24,14 @@ class Parquet:
 
     @classmethod
     def read(cls, data: bytes, options: ReadOptions) -> "Parquet":
-        try:
+        with undamaged():
             file = pq.ParquetFile(pa.BufferReader(data))
             check_width(len(file.schema_arrow))
             table = file.read()
-        except (pa.ArrowException, OSError) as error:
-            raise ValueError(f"expected a Parquet file, got a damaged one ({error})") from None
+        return cls.of(table, options)
+
+    @classmethod
+    def of(cls, table: pa.Table, options: ReadOptions) -> "Parquet":
         check_distinct(table.column_names, "in the schema")
         names = [name for name in table.column_names if not name.startswith("__index_level_")]
         check_known(options.kinds, names)
@@ -44,7 +47,7 @@ class Parquet:
             columns[name] = values.mask(marked) if marked.any() else values
         return cls(table, pd.DataFrame(columns, copy=False), markers)
 
-    def write(self, stream: BinaryIO, changes: Changes) -> None:
+    def changed(self, changes: Changes) -> pa.Table:
         table = self.table
         for name, values in changes.fills.items():
             source = np.arange(len(table))
@@ -58,7 +61,7 @@ class Parquet:
             table = table.append_column(
                 title, self._like(values, like) if like else as_array(values)
             )
-        pq.write_table(table, stream)
+        return table
 
     def rounded(self, values: pd.Series, like: str) -> pd.Series:
         """`values` as they would be read back from the column `like`."""
@@ -84,6 +87,14 @@ class Parquet:
             return array.cast(wanted, safe=not pa.types.is_temporal(wanted))
         except pa.ArrowException as error:
             raise ValueError(f"column {shown(name)} holds {wanted}: {error}") from None
+
+
+@contextmanager
+def undamaged() -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"expected a Parquet file, got a damaged one ({error})") from None
 
 
 def _series(column: pa.ChunkedArray) -> pd.Series:

@@ -1,6 +1,6 @@
 """Values into the cells of a sheet."""
 
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import numpy as np
 import openpyxl
@@ -13,7 +13,7 @@ from tabdae.table.files.options import shown
 MAX_ROWS, _MAX_TEXT = 1_048_575, 32_767  # Excel's own limits, less a row for the header
 
 
-def write_sheet(frame: pd.DataFrame, stream: BinaryIO) -> None:
+def write_sheet(frame: pd.DataFrame, stream: IO[bytes]) -> None:
     """A new workbook that holds `frame`."""
     book = openpyxl.Workbook()
     for column, (name, values) in enumerate(frame.items(), 1):

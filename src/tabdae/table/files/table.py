@@ -14,19 +14,20 @@ from tabdae.table.files.options import ReadOptions, check_distinct, check_known
 from tabdae.table.files.output import (
     STANDARD,
     TABBED,
+    Content,
     Format,
     check_holds,
     check_writable,
     format_of,
-    opened,
     suffix_of,
-    write_frame,
+    writing,
 )
 from tabdae.table.files.parquet import Parquet
 from tabdae.table.files.textfile import TextFile
 from tabdae.table.files.typed import Changes
 from tabdae.table.files.workbook import Workbook
 
+PIPED = "standard input"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -38,7 +39,8 @@ class Table:
     the lines of titles, units, totals and notes. `markers` counts, for each column, the cells
     taken as gaps by their text ("" is an empty cell), and `kept` those that look like gaps but
     were taken as values. `locked` gives the positions of gaps that are never written: a workbook's
-    formulas and merged cells. `kept` and `locked` hold only the columns that have any.
+    formulas and merged cells. `kept` and `locked` hold only the columns that have any. For a chunk
+    of a larger table, `start` counts the observations before it.
     """
 
     name: str
@@ -54,6 +56,7 @@ class Table:
     left_out: tuple[int, ...] = ()
     kept: dict[str, dict[str, int]] = field(default_factory=dict)
     locked: dict[str, Positions] = field(default_factory=dict)
+    start: int = 0
 
     def write(
         self,
@@ -67,18 +70,29 @@ class Table:
         Rows are matched by position. `like` maps a column of `extra` to the column in whose
         manner it is written.
         """
+        with writing(path) as add:
+            add(self.content(path, filled, extra, like))
+
+    def content(
+        self,
+        path: str | Path,
+        filled: pd.DataFrame,
+        extra: pd.DataFrame | None = None,
+        like: Mapping[str, str] | None = None,
+        bare: bool = False,
+    ) -> Content:
+        """What `write` puts in the file. `bare` text is the table alone, as one of many parts."""
         changes = self._changes(filled, extra, like or {})
         file, wanted = self._file, format_of(path)
-        if wanted == self.format and not self._needs_another_separator(path):
-            with opened(path) as stream:
-                if isinstance(file, Workbook):
-                    file.write(stream, changes, macros=suffix_of(path) == ".xlsm")
-                else:
-                    file.write(stream, changes)
-        elif wanted == "text" and not isinstance(file, Parquet):
-            write_frame(file.typed.as_text(changes), path)
-        else:
-            write_frame(self._as_values(changes), path)
+        if isinstance(file, Parquet):
+            return file.changed(changes) if wanted == "parquet" else self._as_values(changes)
+        if isinstance(file, Workbook) and wanted == "workbook":
+            return file.changed(changes, macros=suffix_of(path) == ".xlsm")
+        if wanted != "text":
+            return self._as_values(changes)
+        if isinstance(file, Workbook) or bare or self._needs_another_separator(path):
+            return file.typed.as_text(changes)
+        return file.changed(changes)
 
     def check_writable(self, path: str | Path, overwrite_input: bool = False) -> None:
         """Raise now whatever can be foreseen about `write(path, ...)`."""
@@ -143,18 +157,38 @@ def read_table(path: str | Path, options: ReadOptions | None = None) -> Table:
     The format is told from the content. What cannot be read without a guess raises ValueError.
     """
     piped = str(path) == STANDARD
-    name = "standard input" if piped else str(path)
+    if not piped and Path(path).is_dir():
+        raise ValueError(
+            f"a table must be one file, got the folder {path}.\n"
+            "Only fit, predict and fill without --draws take a folder of parts"
+        )
     data = sys.stdin.buffer.read() if piped else Path(path).read_bytes()
+    return read_bytes(PIPED if piped else str(path), data, options or ReadOptions())
+
+
+def read_bytes(name: str, data: bytes, options: ReadOptions) -> Table:
     try:
-        return _read(name, data, options or ReadOptions())
+        return _read(name, data, options)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
 
 
-def _read(name: str, data: bytes, options: ReadOptions) -> Table:
+def format_in(data: bytes, options: ReadOptions) -> Format:
+    """The format of a file that starts and ends as `data` does."""
     if data.startswith(_OLD_OFFICE):
         raise ValueError("a workbook must be .xlsx with no password; save this one so")
     if data.startswith(b"PK\x03\x04"):
+        return "workbook"
+    if options.sheet is not None:
+        raise ValueError(f"only a workbook has sheets, got --sheet {options.sheet}")
+    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
+        return "parquet"
+    return "text"
+
+
+def _read(name: str, data: bytes, options: ReadOptions) -> Table:
+    kind = format_in(data, options)
+    if kind == "workbook":
         book = Workbook.read(data, options)
         layout, gaps = book.typed.layout, book.typed.frame.isna()
         locked = {
@@ -163,15 +197,17 @@ def _read(name: str, data: bytes, options: ReadOptions) -> Table:
         }
         locked = {column: rows for column, rows in locked.items() if len(rows)}
         return _from_grid(name, "workbook", book, sheet=book.sheet, locked=locked)
-    if options.sheet is not None:
-        raise ValueError(f"only a workbook has sheets, got --sheet {options.sheet}")
-    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
-        parquet = Parquet.read(data, options)
-        lines = np.arange(len(parquet.frame)) + 1
-        return Table(
-            name, "parquet", parquet.frame.copy(deep=False), lines, parquet.markers, parquet
-        )
-    file = TextFile.read(data, options)
+    if kind == "parquet":
+        return from_parquet(name, Parquet.read(data, options))
+    return from_text(name, TextFile.read(data, options))
+
+
+def from_parquet(name: str, file: Parquet, first: int = 1) -> Table:
+    lines = np.arange(len(file.frame)) + first
+    return Table(name, "parquet", file.frame.copy(deep=False), lines, file.markers, file)
+
+
+def from_text(name: str, file: TextFile) -> Table:
     return _from_grid(
         name, "text", file, encoding=file.text.encoding, separator=file.text.separator
     )

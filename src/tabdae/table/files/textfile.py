@@ -1,7 +1,7 @@
 """A table in a CSV or TSV file."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +12,16 @@ from tabdae.table.files.layout import find_layout
 from tabdae.table.files.options import ReadOptions
 from tabdae.table.files.typed import Changes, Typed
 
-_EXAMPLES = 50
+EXAMPLES = 50
 
 
 @dataclass(frozen=True)
 class TextFile:
+    """A chunk takes its `examples` of how cells are quoted from its whole table."""
+
     text: Delimited
     typed: Typed
+    examples: Mapping[str, Sequence[str]] | None = None
 
     @classmethod
     def read(cls, data: bytes, options: ReadOptions) -> "TextFile":
@@ -26,7 +29,7 @@ class TextFile:
         options = replace(options, separator=text.separator)
         return cls(text, Typed.read(text.grid, find_layout(text.grid, options), options))
 
-    def write(self, stream: BinaryIO, changes: Changes) -> None:
+    def changed(self, changes: Changes) -> bytes:
         layout, edges = self.typed.layout, self.text.grid.edges
         nowhere = np.zeros(0, np.int64)
         edits = [(nowhere, nowhere, texts([]))]
@@ -37,9 +40,7 @@ class TextFile:
         if len(changes.extra.columns):
             edits += self._appended(changes)
         starts, stops, spelled = zip(*edits, strict=True)
-        stream.write(
-            self.text.spliced(np.hstack(starts), np.hstack(stops), pa.concat_arrays(spelled))
-        )
+        return self.text.spliced(np.hstack(starts), np.hstack(stops), pa.concat_arrays(spelled))
 
     def _appended(self, changes: Changes) -> list[tuple[Positions, Positions, pa.Array]]:
         """Insertions after the last column, of the extra cells and of their names."""
@@ -54,15 +55,17 @@ class TextFile:
         edits = [(ends, ends, joined(*parts))]
         if layout.header is not None:
             title = last[[layout.header]]
-            names = text.dressed(texts(changes.extra.columns), title).to_pylist()
+            names = text.dressed(texts(changes.extra.columns), text.raw(title)).to_pylist()
             end = text.spans(title)[1]
             edits.append((end, end, texts([text.separator + text.separator.join(names)])))
         return edits
 
-    def _examples(self, name: str | None) -> Positions:
-        """Some present cells of a column, as cells of the grid."""
+    def _examples(self, name: str | None) -> Sequence[str]:
+        """Some present cells of a column, with their quotes and spaces."""
         if name is None:
-            return np.zeros(0, np.int64)
+            return ()
+        if self.examples is not None:
+            return self.examples[name]
         layout = self.typed.layout
-        rows = layout.rows[self.typed.frame[name].notna().to_numpy()][:_EXAMPLES]
-        return self.text.grid.edges[rows] + layout.columns[name]
+        rows = layout.rows[self.typed.frame[name].notna().to_numpy()][:EXAMPLES]
+        return self.text.raw(self.text.grid.edges[rows] + layout.columns[name])

@@ -22,7 +22,7 @@ from tabdae.table.files.manners import (
     with_habits,
 )
 from tabdae.table.files.numbers import Numbers
-from tabdae.table.files.options import ReadOptions, check_known, shown
+from tabdae.table.files.options import ReadOptions, check_known
 
 _MANNER_OF: dict[str, type] = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float"), Numbers),
@@ -71,11 +71,21 @@ class Typed:
                     name, cells, samples[name], own
                 )
             except CellError as error:
-                index = among(cells, [error.cell]).argmax()
-                place = f"{grid.place(layout.rows[index])}, column {shown(name)}"
-                raise ValueError(f"{place}: {shown(error.cell)} {error.problem}") from None
+                raise error.at(grid.place(layout.rows[error.index(cells)]), name) from None
         frame = pd.DataFrame(values, copy=False)
         return cls(grid, layout, readings, options.decimal or ".", frame, markers)
+
+    @classmethod
+    def parse(
+        cls, grid: Grid, layout: Layout, readings: dict[str, Reading], decimal: str
+    ) -> "Typed":
+        """Parse every column of a chunk, under the `readings` of its whole table."""
+        values, markers = {}, {}
+        for name, position in layout.columns.items():
+            cells = grid.column(layout.rows, position)
+            values[name], gaps = readings[name].parse(cells)
+            markers[name] = tally(cells.filter(gaps))
+        return cls(grid, layout, readings, decimal, pd.DataFrame(values, copy=False), markers)
 
     def kept(self) -> dict[str, dict[str, int]]:
         """How often a usual marker was read as a value, in the columns where any was."""

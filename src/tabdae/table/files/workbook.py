@@ -7,7 +7,6 @@ import zipfile
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime, time
-from typing import BinaryIO
 
 import numpy as np
 import openpyxl
@@ -64,7 +63,7 @@ class Workbook:
         typed = Typed.read(grid, layout, options, _native_columns(grid, layout, native, options))
         return cls(data, sheet.title, typed, native, formulas | merged.reshape(shape))
 
-    def write(self, stream: BinaryIO, changes: Changes, macros: bool) -> None:
+    def changed(self, changes: Changes, macros: bool) -> bytes:
         book = _load(self.data, rich_text=True, keep_vba=macros)
         sheet, layout, lines = book[self.sheet], self.typed.layout, self.typed.grid.lines
         for name, values in changes.fills.items():
@@ -78,7 +77,9 @@ class Workbook:
                 cell = sheet.cell(lines[layout.header], column)
                 cell._style = copy(sheet.cell(cell.row, layout.width)._style)
                 set_value(cell, title)
+        stream = io.BytesIO()
         book.save(stream)
+        return stream.getvalue()
 
     def _put(self, sheet: Worksheet, column: int, values: pd.Series, like: str | None) -> None:
         """Write `values` down a column, with the type and number format of the column `like`."""

@@ -1,0 +1,132 @@
+"""The steps that `fill`, `fit` and `predict` share, over a table of any size.
+
+Every row is read and checked before any training, and again as the outputs are written.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from tabdae.cli import steps
+from tabdae.cli.options import Modelling, Reading, Streaming
+from tabdae.cli.terminal import progress
+from tabdae.cli.unknown import Unknown
+from tabdae.table.files import Table
+from tabdae.table.files.account import Account
+from tabdae.table.files.output import Content, check_holds, format_of, writing
+from tabdae.table.files.source import Source, Spread, here, open_source
+from tabdae.table.sample import Sample, Sampler
+
+if TYPE_CHECKING:
+    from tabdae.imputer.estimator import Imputer
+
+
+@dataclass(frozen=True)
+class Done:
+    """A chunk's content for each output, and the cells filled in each of its columns."""
+
+    contents: Sequence[Content]
+    filled: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A table that has been read through, and its model. A saved model needs no `sample`."""
+
+    source: Source
+    account: Account
+    sample: Sample | None
+    imputer: "Imputer"
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        return steps.modelled(self.imputer, self.account)
+
+    def check_holds(self, path: str) -> None:
+        if format_of(path) != self.account.format:
+            check_holds(path, self.account.rows)
+
+    def learn(self) -> pd.DataFrame | None:
+        """Fit the imputer, unless it is a saved model, and give the rows that it learned from."""
+        if self.sample is None:
+            return None
+        with progress("Learning") as advance:
+            self.imputer.fit(self.sample, progress=advance)
+        return self.sample.learned(self.imputer.fitted_.encoder)
+
+    def write(
+        self, label: str, work: Callable[[Table], Done], paths: Sequence[str]
+    ) -> tuple[Counter[str], Unknown]:
+        """Write the `work` on each chunk; give the cells filled, and the labels not known."""
+        filled, unknown, rows = Counter[str](), Unknown(), 0
+        with ExitStack() as stack, progress(label) as advance:
+            # The first is finished last: it may replace the input, which must outlive any failure.
+            outputs = [stack.enter_context(writing(path)) for path in paths]
+            for done, count, odd in self.source.map(partial(_work, work, self.columns)):
+                for add, content in zip(outputs, done.contents, strict=True):
+                    add(content)
+                filled.update(done.filled)
+                unknown, rows = unknown.merged(odd), rows + count
+                advance(rows / self.account.rows)
+        return filled, unknown
+
+
+@contextmanager
+def prepared(
+    path: str,
+    reading: Reading,
+    modelling: Modelling,
+    streaming: Streaming,
+    model: Path | None = None,
+    whole: bool = False,
+) -> Iterator[Job]:
+    """The table at `path`, with the saved `model` or a new imputer; as one chunk if `whole`."""
+    saved = steps.load(model, reading, modelling) if model else None
+    options, size = steps.read_options(reading, saved), streaming.chunk_bytes
+    with _workers(streaming.scheduler) as spread, ExitStack() as stack:
+        with progress("Reading", measured=False):
+            source = stack.enter_context(
+                open_source(path, options, None if whole else size, spread)
+            )
+            sampler = None if saved else Sampler(source.rows, modelling.seed, reading.kinds)
+            account, sample = source.scan(partial(_survey, sampler, source.parts > 0), _merged)
+        if source.parts:
+            form = f"{source.parts:,} parts, the first" if source.parts > 1 else "one part,"
+            account = replace(account, name=source.name, form=f"{form} {account.form}")
+        # Only now, so that a bad file is refused before torch loads.
+        yield Job(source, account, sample, saved or steps.new_imputer(reading, modelling))
+
+
+def _workers(address: str | None) -> AbstractContextManager[Spread]:
+    if address is None:
+        return nullcontext(here)
+    try:
+        from tabdae.cli.cluster import connected
+    except ModuleNotFoundError:
+        raise ValueError("--scheduler needs Dask: pip install 'tabdae[cluster]'") from None
+    return connected(address)
+
+
+_Survey = tuple[Account, Sample | None]
+
+
+def _survey(sampler: Sampler | None, in_folder: bool, table: Table) -> _Survey:
+    return Account.of(table, in_folder), sampler.draw(table.frame, table.start) if sampler else None
+
+
+def _merged(first: _Survey, later: _Survey) -> _Survey:
+    (account, sample), (later_account, later_sample) = first, later
+    both = sample.merged(later_sample) if sample and later_sample else None
+    return account.merged(later_account), both
+
+
+def _work(
+    work: Callable[[Table], Done], columns: Mapping[str, Any], table: Table
+) -> tuple[Done, int, Unknown]:
+    return work(table), len(table.frame), Unknown.of(table.frame, columns)

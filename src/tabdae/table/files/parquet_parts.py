@@ -1,0 +1,79 @@
+"""Large Parquet files as pieces: runs of row groups, which are read a batch at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tabdae.table.files.options import ReadOptions, check_width
+from tabdae.table.files.parquet import Parquet, undamaged
+from tabdae.table.files.parts import Part, check_alike
+from tabdae.table.files.table import Table, from_parquet
+
+_BUFFER = 2**16  # bytes for each column, so that a huge row group is never held whole
+
+
+@dataclass(frozen=True)
+class ParquetPiece:
+    """Its `rows` start on `line` of their file, and at position `start` among all parts."""
+
+    part: Part
+    groups: tuple[int, ...]
+    rows: int
+    line: int
+    batch: int
+    schema: pa.Schema
+    options: ReadOptions
+    start: int = 0
+
+    def tables(self, spelling: None) -> Iterator[Table]:
+        done = 0
+        with self.part.reading(), undamaged(), _opened(self.part) as file:
+            for batch in file.iter_batches(self.batch, self.groups, use_threads=False):
+                parquet = Parquet.of(pa.table(batch).cast(self.schema), self.options)
+                table = from_parquet(self.part.name, parquet, self.line + done)
+                yield replace(table, start=self.start + done)
+                done += len(batch)
+
+
+def parquet_pieces(parts: Sequence[Part], options: ReadOptions, size: int) -> list[ParquetPiece]:
+    """Each column takes a type that holds it in every part."""
+    schema, pieces = None, []
+    for part in parts:
+        with part.reading(), undamaged(), _opened(part) as file:
+            own, metadata = file.schema_arrow, file.metadata
+            check_width(len(own))
+        with part.reading():
+            schema = own if schema is None else _unified(schema, own, parts[0])
+        line = 1
+        for groups, rows, batch in _runs(metadata, size):
+            pieces.append(ParquetPiece(part, groups, rows, line, batch, own, options))
+            line += rows
+    return [replace(piece, schema=schema) for piece in pieces]
+
+
+def _opened(part: Part) -> pq.ParquetFile:
+    return pq.ParquetFile(part.path, buffer_size=_BUFFER, pre_buffer=False)
+
+
+def _unified(schema: pa.Schema, own: pa.Schema, first: Part) -> pa.Schema:
+    check_alike(own.names, schema.names, first)
+    try:
+        return pa.unify_schemas([schema, own], promote_options="permissive")
+    except pa.ArrowException as error:
+        raise ValueError(f"a part must have the types of {first.name} ({error})") from None
+
+
+def _runs(metadata: pq.FileMetaData, size: int) -> Iterator[tuple[tuple[int, ...], int, int]]:
+    """Row groups that together reach `size` bytes; their rows; and the rows of that size."""
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    stored = sum(group.total_byte_size for group in groups) // max(1, metadata.num_rows)
+    batch = max(1, size // max(1, stored, 8 * metadata.num_columns))
+    run, rows = [], 0
+    for number, group in enumerate(groups):
+        run.append(number)
+        rows += group.num_rows
+        if rows >= batch or (rows and group is groups[-1]):
+            yield tuple(run), rows, batch
+            run, rows = [], 0

@@ -1,0 +1,52 @@
+"""The files that make up one table."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from tabdae.table.files.options import shown
+
+
+@dataclass(frozen=True)
+class Part:
+    """A file that is read several times, perhaps on other machines, and must stay as it is."""
+
+    name: str
+    path: Path
+    number: int
+    size: int
+    modified: int
+
+    @classmethod
+    def of(cls, name: str, path: Path, number: int = 0) -> Self:
+        state = path.stat()
+        return cls(name, path.absolute(), number, state.st_size, state.st_mtime_ns)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Name the file in any error about its content."""
+        if self != Part.of(self.name, self.path, self.number):
+            raise ValueError(f"a table must not change while it is read, but {self.name} did")
+        try:
+            yield
+        except ValueError as error:
+            raise ValueError(f"{self.name}: {error}") from None
+
+
+def parts_in(folder: Path) -> list[Part]:
+    """In the order of their names, 2 before 10; without hidden files and such as `_SUCCESS`."""
+    paths = [path for path in folder.iterdir() if not path.name.startswith((".", "_"))]
+    if inner := next((path for path in paths if not path.is_file()), None):
+        raise ValueError(f"a folder of parts must hold only files, got {inner}")
+    paths.sort(key=lambda path: (re.sub("[0-9]+", lambda n: n[0].zfill(20), path.name), path))
+    return [Part.of(str(path), path, number) for number, path in enumerate(paths)]
+
+
+def check_alike(names: list[str], expected: list[str], first: Part) -> None:
+    if names != expected:
+        odd = [name for name in (*names, *expected) if (name in names) != (name in expected)]
+        found = f"only one of them has {shown(odd[0])}" if odd else "their order differs"
+        raise ValueError(f"a part must have the columns of {first.name}, but {found}")

@@ -1,0 +1,93 @@
+"""The commands give the same for a table in chunks, or in parts, as for the whole of it."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tabdae import Imputer
+from tabdae.table import sample
+
+TINY = ("--chunk-size", 0.002)  # about forty rows
+
+
+@pytest.fixture
+def holed(homes, tmp_path):
+    frame = homes.convert_dtypes().mask(np.random.default_rng(1).random(homes.shape) < 0.1)
+    frame.to_csv(tmp_path / "homes.csv", index=False)
+    frame.to_parquet(tmp_path / "homes.parquet")
+    return frame
+
+
+def test_chunk_size_changes_no_output_and_no_word_of_the_summary(tabdae, holed, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_ROWS", 120)
+    path = Path("homes.csv")
+    path.write_text(f"Homes for sale\n\n{path.read_text()}Source: made up\n")
+    command = "fill", path, "--effort", "fast", "--intervals", 0.9, "--record", "cells.csv"
+    whole, record = tabdae(*command), Path("cells.csv").read_text()
+    assert (whole.status, "Learned from a sample of" in whole.err) == (0, True)
+    assert tabdae(*command, *TINY) == whole
+    assert Path("cells.csv").read_text() == record
+
+
+@pytest.mark.parametrize(
+    ("table", "output"),
+    [("csv", "parquet"), ("csv", "xlsx"), ("parquet", "parquet"), ("parquet", "csv")],
+)
+def test_chunks_join_up_in_any_format(tabdae, holed, homes_model, table, output):
+    read = {"csv": pd.read_csv, "parquet": pd.read_parquet, "xlsx": pd.read_excel}[output]
+    for name, options in (("whole", ()), ("chunks", TINY)):
+        arguments = "--model", homes_model, "-o", f"{name}.{output}", "--intervals", 0.9, *options
+        assert tabdae("fill", f"homes.{table}", *arguments).status == 0
+    pd.testing.assert_frame_equal(read(f"chunks.{output}"), read(f"whole.{output}"))
+
+
+def test_a_chunk_may_hold_no_row(tabdae, holed, homes_model):
+    Path("few.csv").write_text(f"Homes for sale\n\n{holed[:6].to_csv(index=False)}\n\n")
+    predict = "predict", "--column", "zip", "--probabilities"
+    for command in (predict, ("fill", "--intervals", 0.9)):
+        whole = tabdae(*command, "few.csv", "--model", homes_model)
+        assert whole.status == 0
+        assert tabdae(*command, "few.csv", "--model", homes_model, "--chunk-size", 1e-6) == whole
+
+
+def test_a_folder_of_parts_is_one_table(tabdae, holed, homes_model):
+    Path("parts").mkdir()
+    for start in (0, 50, 100, 150):
+        holed[start : start + 50].to_csv(f"parts/{start}.csv", index=False)
+    outcome = tabdae("fill", "parts", "--model", homes_model, "--record", "cells.csv")
+    assert outcome.out == tabdae("fill", "homes.csv", "--model", homes_model).out
+    assert "Read parts: 200 rows, 8 columns; 4 parts" in outcome.err
+    assert pd.read_csv("cells.csv")["file"].iloc[-1] == str(Path("parts/150.csv"))
+    assert "outside the folder" in tabdae("fill", "parts", "-o", "parts/filled.csv").err
+
+
+def test_the_command_and_the_library_draw_the_same_sample(tabdae, holed, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_ROWS", 120)
+    assert tabdae("fit", "homes.parquet", "-o", "m.tabdae", "--effort", "fast", *TINY).status == 0
+    ours, theirs = Imputer("fast", random_state=0).fit(holed), Imputer.load("m.tabdae")
+    assert ours.fitted_.model.counts.max() < 150
+    pd.testing.assert_frame_equal(ours.summary(), theirs.summary())
+
+
+@pytest.mark.parametrize("output", ["filled.csv", "-"])
+def test_a_late_bad_value_is_reported_before_training(tabdae, homes, untrained, output):
+    typed = homes.astype("str")
+    typed.loc[195, "price"] = "12o5"
+    typed.to_csv("homes.csv", index=False)
+    outcome = tabdae("fill", "homes.csv", "-o", output, *TINY)
+    assert (outcome.status, outcome.out, list(Path().iterdir())) == (1, "", [Path("homes.csv")])
+    assert 'homes.csv: line 197, column "price": "12o5" is not a number' in outcome.err
+
+
+def test_only_a_scheduler_needs_dask():
+    code = (
+        "import sys; sys.modules.update(dask=None, distributed=None);"
+        "import tabdae.imputer.lazy; from tabdae.cli import main;"
+        "main(['fill', 'homes.csv', '--scheduler', 'ADDRESS'])"
+    )
+    outcome = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert outcome.stderr == "tabdae: --scheduler needs Dask: pip install 'tabdae[cluster]'\n"
