@@ -201,6 +201,8 @@ def test_mistakes_name_their_cause(fish):
         fish.imputer.transform(fish.new.drop(columns="weight"))
     with pytest.raises(ValueError, match='2 columns are named "length"'):
         fill(fish.new[["length", "length"]])
+    with pytest.raises(ValueError, match="at most 2,000 columns can be modelled, got 2,001"):
+        fill(np.full((2, 2001), 0.5))
     with pytest.raises(ValueError, match="no rows"):
         fill(fish.new.head(0))
     with pytest.raises(ValueError, match=r"only tag \(identifier\)"):

@@ -19,7 +19,8 @@ from tabdae.imputer.calibration import Calibration, likeliest
 from tabdae.imputer.held_out import HeldOut, hold_out
 from tabdae.schema import Schema
 
-MAX_COMPARED_VARIABLES = 200  # comparing rows costs the square of their number
+MAX_VARIABLES = 2000  # the Gaussian costs the square of their number
+MAX_COMPARED_VARIABLES = 200  # and so does comparing rows, at a higher rate
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class Model:
         progress: Callable[[float], None] = lambda share: None,
     ) -> Self:
         """`withheld` variables are predicted, but never read. `progress` gets shares up to 1."""
+        if len(schema) > MAX_VARIABLES:
+            raise ValueError(
+                f"at most {MAX_VARIABLES:,} columns can be modelled, got {len(schema):,}"
+            )
         plan, generator = Plan.choose(effort, len(values)), np.random.default_rng(seed)
         never_read = np.isin(np.arange(len(schema)), list(withheld))
         options = Options(choose_device(device), never_read, q, truncate, progress)
