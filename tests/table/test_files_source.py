@@ -130,11 +130,18 @@ def test_parts_come_in_the_order_of_their_numbers(folder):
     assert [table.start for table in tables] == [0, 2]
 
 
+def test_a_part_of_one_row_is_data_where_the_others_have_no_header(folder):
+    (folder / "a.csv").write_text("x,1\n")
+    (folder / "b.csv").write_text(ROWS)
+    assert frame_of(chunks("parts", 1000))["column_2"].tolist() == [1, *range(1, 30)]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
         ("b.csv", "town,area\nx,1\n", r'b\.csv: .* of parts.a\.csv, but only one .* "area"'),
         ("b.csv", "town,size\nx,1\ny,1o\n", r'b\.csv: line 3, column "size"'),
+        ("b.csv", "x,1\n", r"b\.csv: a table needs at least one row below its header"),
         ("b.parquet", "PAR1\x15", "all CSV or all Parquet"),
         ("year=2020/b.csv", "town,size\nx,1\n", "must hold only files"),
     ],
@@ -170,3 +177,9 @@ def test_a_part_with_no_value_takes_the_type_of_the_others(folder):
         pq.write_table(pa.table({"size": cells}), folder / f"{number}.parquet")
     write(chunks("parts"), "out.parquet", {"size": 0.5})
     assert pq.read_table("out.parquet")["size"].to_pylist() == [0.5, 1, 2.5]
+
+
+def test_a_bad_byte_among_the_first_lines_is_reported_by_line(tmp_path):
+    (tmp_path / "in.csv").write_bytes(b"town,size\n\xff,1\n" + ROWS.encode())
+    with pytest.raises(ValueError, match="line 2 is not utf-8"):
+        chunks("in.csv", encoding="utf-8")

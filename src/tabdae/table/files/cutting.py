@@ -36,7 +36,7 @@ def cut(path: Path, options: ReadOptions, size: int) -> tuple[Dialect, list[Span
     errors = "surrogatepass" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
     with path.open(encoding=encoding, errors=errors, newline="") as stream:
         skipped = "".join(islice(stream, options.skip or 0))
-        opening = "".join(stream.readlines(PROBED))
+        opening = "".join(stream.readlines(PROBED)).encode(errors="replace").decode()
         dialect = Dialect.of(opening.removeprefix(BOM), encoding, options.separator)
         stream.seek(0)
         stream.read(len(skipped))

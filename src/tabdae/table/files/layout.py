@@ -1,6 +1,7 @@
 """Where the table lies in a file: below its titles, and above its totals and notes."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,10 @@ _TOTAL = re.compile(
 
 class NoRowsError(ValueError):
     """A file with no observation, which a folder of parts may have."""
+
+    def __init__(self, message: str, header: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.header = header
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,8 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
     if len(rows) == 0:
         raise NoRowsError(
             f"a table needs at least one row below its header, but {grid.place(first - 1)} is the "
-            "last; pass --no-header if that is data"
+            "last; pass --no-header if that is data",
+            [] if header is None else grid.row(header),
         )
     rows = _above_notes(grid, rows, probe)
     while len(rows) > 1 and _ends_in_total(grid, rows, probe):

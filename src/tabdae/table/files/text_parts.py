@@ -1,7 +1,6 @@
 """Large CSV and TSV files as pieces, which are all read under one outline for each file."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tabdae.table.files.cells import Grid
@@ -49,19 +48,24 @@ class TextPiece:
 
 
 def text_pieces(parts: Sequence[Part], options: ReadOptions, size: int) -> list[TextPiece]:
-    """Later parts have the separator of the first, and a header if that has one."""
+    """All parts have the separator of the largest, and a header if that has one."""
     pieces: list[TextPiece] = []
-    for part in parts:
-        with part.reading(), suppress(*([NoRowsError] if len(parts) > 1 else [])):
+    for part in sorted(parts, key=lambda part: -part.size):
+        with part.reading():
             dialect, spans = cut(part.path, options, size)
-            outline = _outline(part, spans, dialect, options)
+            try:
+                outline = _outline(part, spans, dialect, options)
+            except NoRowsError as empty:
+                # A lone row that is not the header must not vanish.
+                if not pieces or {*empty.header} - {"", *pieces[0].outline.columns}:
+                    raise
+                continue
             check_known(options.kinds, list(outline.columns))
             if pieces:
                 check_alike(list(outline.columns), list(pieces[0].outline.columns), pieces[0].part)
-            has_header = outline.header is not None
-            options = replace(options, separator=dialect.separator, header=has_header)
-            pieces += [TextPiece(part, span, dialect, outline, options) for span in spans]
-    return pieces
+        options = replace(options, separator=dialect.separator, header=outline.header is not None)
+        pieces += [TextPiece(part, span, dialect, outline, options) for span in spans]
+    return sorted(pieces, key=lambda piece: piece.part.number)
 
 
 def _outline(part: Part, spans: list[Span], dialect: Dialect, options: ReadOptions) -> Outline:
