@@ -38,10 +38,10 @@ def test_the_gaussians_guess_is_the_textbook_conditional_mean():
 
 def test_the_gaussian_is_recovered_where_gaps_depend_on_another_variable():
     values = normal_rows(4000)
-    values[values[:, 0] > 0.3, 1] = NAN
+    values[values[:, 0] > 0, 1] = NAN
     gaussian, generator = Gaussian(Layout(NUMBERS, CPU)), torch.Generator().manual_seed(0)
     mean, precision = gaussian.fit(torch.tensor(values).float(), generator)
-    np.testing.assert_allclose(mean, 0, atol=0.07)  # the present cells of b average -0.5
+    np.testing.assert_allclose(mean, 0, atol=0.07)  # the present cells of b average -0.64
     np.testing.assert_allclose(precision.inverse(), COVARIANCE, atol=0.1)
 
 
@@ -75,7 +75,8 @@ def test_cells_train_choose_or_calibrate_and_never_two_of_these():
     uses = (~np.isnan(table)).astype(int)
     for cells, count in [(choosing, 80), (calibrating, 100)]:
         scored = ~np.isnan(cells.truth)
-        uses[cells.rows] += scored
+        uses += np.isnan(cells.table)
+        assert set(cells.truth[scored]) == set(values[np.isnan(cells.table)])
         assert scored.sum(0).tolist() == [count] * 3
         assert np.isnan(cells.shown[scored]).all()
     assert (uses == 1).all()

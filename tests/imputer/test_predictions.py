@@ -26,6 +26,8 @@ def test_a_predicted_column_is_hidden_or_absent(fish):
 def test_a_row_does_not_read_its_answer_from_itself_in_the_reference(fish):
     predicted = fish.imputer.predict(fish.new, "noise", reference=fish.new)
     assert abs(predicted.corr(fish.new["noise"])) < 0.1
+    for altered in (fish.new.drop(columns="noise"), fish.new.assign(noise=0.0)):
+        assert_series_equal(fish.imputer.predict(altered, "noise", fish.new), predicted)
 
 
 def test_similar_rows_recall_what_the_networks_cannot_hold():

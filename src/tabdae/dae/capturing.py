@@ -1,11 +1,13 @@
 """A training step as a CUDA graph, which launches all of its kernels in one call."""
 
+import threading
 from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
 _WARM_UP_STEPS = 3
+_CAPTURING = threading.Lock()  # torch allows one capture at a time
 
 
 def capture_step(
@@ -20,7 +22,11 @@ def capture_step(
     with torch.cuda.stream(stream):  # libraries must set themselves up before a capture
         for _ in range(_WARM_UP_STEPS):
             step(*copies, *slots)
-    with torch.cuda.device(device), torch.cuda.graph(graph, stream=stream):
+    with (
+        _CAPTURING,
+        torch.cuda.device(device),
+        torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"),
+    ):
         report = step(*resident, *slots)
 
     def replay(*tensors: Tensor) -> Tensor:

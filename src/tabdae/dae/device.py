@@ -1,7 +1,7 @@
 """Where training runs, and under which of torch's settings."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import torch
 
@@ -20,11 +20,13 @@ def choose_device(name: str) -> torch.device:
 
 @contextmanager
 def usual_settings() -> Iterator[None]:
-    """Single precision and no inference mode inside the block, whatever the caller has set."""
-    dtype = torch.get_default_dtype()
-    torch.set_default_dtype(torch.float32)
-    try:
-        with torch.inference_mode(False):
-            yield
-    finally:
-        torch.set_default_dtype(dtype)
+    """Single precision, the CPU, and no inference mode in the block, whatever the caller has set."""
+    with ExitStack() as stack:
+        stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_default_dtype(torch.float32)
+        stack.enter_context(torch.inference_mode(False))
+        for kind in filter(torch.is_autocast_enabled, ["cpu", "cuda"]):
+            stack.enter_context(torch.autocast(kind, enabled=False))
+        if torch.get_default_device().type != "cpu":  # this context slows every call down
+            stack.enter_context(torch.device("cpu"))
+        yield

@@ -8,6 +8,7 @@ import numpy as np
 
 from tabdae.dae.tuned.ensemble import Belief
 from tabdae.dae.tuned.predictor import Predictor
+from tabdae.dae.tuned.relations import EXACT
 from tabdae.schema import Schema
 
 _LEVELS = np.concatenate([np.linspace(0, 0.98, 50), [0.99, 0.995, 0.999, 1]])
@@ -30,7 +31,7 @@ class Calibration:
         fills, spreads = map(np.vstack, zip(*parts, strict=True))
         centres = scaling.centre(fills[:, : schema.continuous], spreads)
         sizes = np.abs(truth[:, : schema.continuous] - centres) / spreads
-        sizes[:, scaling.deviation == 0] = np.nan
+        sizes[(scaling.deviation == 0) | (spreads < 100 * EXACT)] = np.nan  # mere rounding
         pooled = sizes[~np.isnan(sizes)]
         borrowed = [
             (pooled, min(_POOLED_CELLS, len(pooled))),

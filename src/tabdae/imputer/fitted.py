@@ -38,14 +38,19 @@ class Fitted:
         never_read = np.array(self.model.schema.names)[self.model.withheld].tolist()
         values = self.encoder.encode(frame, [*absent, *never_read])
         lent = self.lend(reference)
-        return Query(frame, values, lent, lent.find(self.model.scale(values)) if lent else None)
+        unsure = [self.encoder.index(column) for column in absent]
+        own = lent.find(self.model.scale(values), unsure) if lent else None
+        return Query(frame, values, lent, own)
 
     def lend(self, reference: Any) -> Reference | None:
         if isinstance(reference, Reference):
             if not reference.serves(self.model.predictor.ensemble):
                 raise ValueError("this reference was prepared by another imputer; call lend again")
             return reference
-        return None if reference is None else self.model.index(self.query(reference).values)
+        try:
+            return None if reference is None else self.model.index(self.query(reference).values)
+        except ValueError as error:
+            raise ValueError(f"in the reference, {error}") from None
 
     def frame(self, table: Any) -> pd.DataFrame:
         """`table` in pandas. Where it or the fit has no names, columns match by position."""

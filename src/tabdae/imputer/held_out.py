@@ -7,36 +7,36 @@ import numpy as np
 from tabdae.schema import Schema
 
 _SHARES = (0.08, 0.10)  # of a target's cells: to choose, to calibrate
-_MOST_CELLS = 1000  # for each target and purpose
+_MOST_CELLS = 10_000  # of each target, from which those shares are taken
+_TURNS = 3  # hidden all at once, the calibrating cells would leave less known than a real gap does
 
 
 class HeldOut(NamedTuple):
-    """The rows in which cells are hidden for one purpose."""
+    """The cells of one purpose."""
 
     table: np.ndarray  # all rows, with these cells hidden: (all rows, slots)
-    rows: np.ndarray  # (rows,)
-    truth: np.ndarray  # (rows, slots), NaN but in these cells
-
-    @property
-    def shown(self) -> np.ndarray:
-        return self.table[self.rows]
+    shown: np.ndarray  # rows from which to predict some of them: (rows, slots)
+    truth: np.ndarray  # (rows, slots), NaN but in the cells to predict
 
 
 def hold_out(
     schema: Schema, scaled: np.ndarray, generator: np.random.Generator
 ) -> tuple[np.ndarray, HeldOut, HeldOut]:
     """The table to train on, the cells that choose the model, and the cells that calibrate it."""
-    # Spread over few rows, the cells are quick to predict.
-    pool = generator.permutation(len(scaled))[: round(_MOST_CELLS / max(_SHARES))]
-    masks = np.zeros((2, len(scaled), len(schema)), bool)
+    order = generator.permutation(len(scaled))  # one for all, so that the cells lie in few rows
+    choosing, *turns = np.zeros((1 + _TURNS, len(scaled), len(schema)), bool)
     for target in range(schema.targets):
-        present = generator.permutation(pool[~np.isnan(scaled[pool, target])])
+        present = generator.permutation(order[~np.isnan(scaled[order, target])][:_MOST_CELLS])
         first, second = (round(share * len(present)) for share in _SHARES)
-        masks[0, present[:first], target] = masks[1, present[first : first + second], target] = True
-    parts = []
-    for mask in masks:
-        rows = np.flatnonzero(mask.any(1))
-        parts.append(
-            HeldOut(schema.hide(scaled, mask), rows, schema.hide(scaled[rows], ~mask[rows]))
-        )
-    return schema.hide(scaled, masks[0] | masks[1]), parts[0], parts[1]
+        choosing[present[:first], target] = True
+        for number, turn in enumerate(turns):
+            turn[present[first : first + second][number::_TURNS], target] = True
+    parts = _cells(schema, scaled, [choosing]), _cells(schema, scaled, turns)
+    return schema.hide(parts[1].table, choosing), *parts
+
+
+def _cells(schema: Schema, scaled: np.ndarray, turns: list[np.ndarray]) -> HeldOut:
+    rows = np.vstack([scaled[turn.any(1)] for turn in turns])
+    masks = np.vstack([turn[turn.any(1)] for turn in turns])
+    table = schema.hide(scaled, np.logical_or.reduce(turns))
+    return HeldOut(table, schema.hide(rows, masks), schema.hide(rows, ~masks))

@@ -14,7 +14,7 @@ from tabdae.dae.tuned.ensemble import Belief
 from tabdae.dae.tuned.plan import Effort, Plan
 from tabdae.dae.tuned.predictor import Predictor
 from tabdae.dae.tuned.scaling import Scaling
-from tabdae.dae.tuned.training import Options, Training, frequencies
+from tabdae.dae.tuned.training import Options, Training
 from tabdae.imputer.calibration import Calibration, likeliest
 from tabdae.imputer.held_out import HeldOut, hold_out
 from tabdae.schema import Schema
@@ -28,7 +28,6 @@ class Model:
     """Takes unscaled values, (rows, slots), in which NaN is a missing or hidden cell."""
 
     predictor: Predictor
-    counts: np.ndarray  # (targets,): how many cells of each were learned from
     alone: Calibration
     blend: Blend | None  # None in a table too wide to compare rows
     with_reference: Calibration
@@ -52,9 +51,9 @@ class Model:
             raise ValueError(
                 f"at most {MAX_VARIABLES:,} columns can be modelled, got {len(schema):,}"
             )
-        plan, generator = Plan.choose(effort, len(values)), np.random.default_rng(seed)
+        plan, generator = Plan.choose(effort, *values.shape), np.random.default_rng(seed)
         never_read = np.isin(np.arange(len(schema)), list(withheld))
-        options = Options(choose_device(device), never_read, q, truncate, progress)
+        options = Options(choose_device(str(device)), never_read, q, truncate, progress)
         scaling = Scaling.fit(schema, values)
         scaled = scaling.scale(schema, values)
         table, choosing, calibrating = hold_out(schema, scaled, generator)
@@ -62,7 +61,7 @@ class Model:
         training = Training(schema, table, plan, options, seed)
         ensemble = training.draft(choosing.shown, choosing.truth)
         held_out = choosing.shown, choosing.truth
-        draft = Predictor.fit(ensemble, scaling, frequencies(schema, values), held_out, len(values))
+        draft = Predictor.fit(ensemble, scaling, table, *held_out)
 
         blend = None
         if len(schema) <= MAX_COMPARED_VARIABLES:
@@ -73,12 +72,16 @@ class Model:
         alone = _calibrate(final, None, calibrating)
         with_reference = _calibrate(final, blend, calibrating) if blend else alone
         progress(1.0)
-        counts = (~np.isnan(values[:, : schema.targets])).sum(0)
-        return cls(final, counts, alone, blend, with_reference)
+        return cls(final, alone, blend, with_reference)
 
     @property
     def schema(self) -> Schema:
         return self.predictor.ensemble.schema
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How many cells of each target were learned from: (targets,)."""
+        return self.predictor.counts
 
     @property
     def withheld(self) -> np.ndarray:

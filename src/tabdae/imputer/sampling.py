@@ -4,6 +4,7 @@ import numpy as np
 
 from tabdae.dae.similar.search import Reference
 from tabdae.dae.tuned.ensemble import Belief
+from tabdae.dae.tuned.scaling import Scaling
 from tabdae.imputer.fitted import Fitted
 from tabdae.imputer.levels import level_probabilities, levels
 
@@ -71,7 +72,25 @@ def _draw_numbers(
     """With errors of the sizes that held-out cells showed: (rows, continuous)."""
     scaling, uniform = fitted.model.predictor.scaling, generator.uniform(-1, 1, belief.means.shape)
     errors = np.sign(uniform) * fitted.model.calibration(reference).reach(np.abs(uniform) * 0.999)
-    return scaling.restore(scaling.centre(belief.means, belief.spreads) + errors * belief.spreads)
+    usual = scaling.restore(scaling.centre(belief.means, belief.spreads) + errors * belief.spreads)
+    if (zeros := np.flatnonzero(~np.isnan(scaling.variation))).size:
+        means, spreads = belief.means[:, zeros], belief.spreads[:, zeros]
+        usual[:, zeros] = _draw_zero_or_more(scaling.take(zeros), means, spreads, generator)
+    return usual
+
+
+def _draw_zero_or_more(
+    scaling: Scaling, means: np.ndarray, spreads: np.ndarray, generator: np.random.Generator
+) -> np.ndarray:
+    """0 or else a gamma draw, with the predicted mean and variance; a symmetric error is never 0."""
+    sizes = np.maximum(means / scaling.width, 1e-12)
+    moment = (
+        1 + (spreads * scaling.deviation / sizes) ** 2
+    )  # the mean square, over the mean squared
+    chances = np.minimum((1 + scaling.variation) / moment, 1)
+    variation = np.maximum(chances * moment - 1, 1e-12)
+    draws = generator.gamma(1 / variation, variation) * sizes * scaling.width / chances
+    return np.where(generator.random(means.shape) < chances, draws, 0.0)
 
 
 def _draw_cells(

@@ -62,7 +62,7 @@ def judge(
 
     at, scaling = (rows[numeric], targets[numeric]), predictor.scaling.take(targets[numeric, None])
     means, spreads = belief.means[at][:, None], belief.spreads[at][:, None]
-    surprise[numeric] = (scaled[numeric] - scaling.standardise(means)) / spreads
+    surprise[numeric] = ((scaled[numeric] - scaling.standardise(means)) / spreads).clip(-1e3, 1e3)
     votes[numeric] = (scaling.restore(scaled[numeric]) - means) / scaling.unit
 
     places = positions(schema, targets[~numeric], scaled[~numeric])

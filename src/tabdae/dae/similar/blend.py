@@ -21,6 +21,7 @@ from tabdae.dae.tuned.predictor import Predictor
 # rows carry them and with how much they disagree.
 _PRIOR = np.array([[0.0, 0.3, -1.0, 0.0, -0.5], [0.0, 0.3, -0.5, 0.0, 0.0]], np.float32)
 _PULL = (3.0, 3.0)  # toward that prior, on the terms that targets share and on each one's own
+_INCREDIBLE = 5.0  # a mean surprise, in spreads or nats, that halves the weight of the votes
 _STEPS = 40
 
 
@@ -28,6 +29,7 @@ _STEPS = 40
 class Blend:
     metric: np.ndarray  # (features, targets)
     gates: np.ndarray  # (targets, terms)
+    rows: int  # of the reference that the gates were fitted on
 
     @classmethod
     def fit(
@@ -64,21 +66,23 @@ class Blend:
         }
         runner = Runner(start, loss, ClippedAdam(0.1, 0.0, torch.inf), ())
         runner.run([()] * _STEPS)
-        return cls(metric, gates(runner.weights).numpy())
+        return cls(metric, gates(runner.weights).numpy(), len(reference))
 
     def beliefs(
         self, predictor: Predictor, reference: Reference, scaled: np.ndarray, own: np.ndarray
     ) -> Iterator[Belief]:
         """The networks' beliefs, in batches, blended with the votes on each gap."""
         gaps = np.isnan(scaled[:, : len(self.gates)])
+        strength = min(1, len(reference) / self.rows) ** 0.5  # fewer rows are farther apart
         for belief, ballot in ballots(predictor, self.metric, reference, scaled, own, gaps):
-            self._apply(predictor, ballot, belief)
+            self._apply(predictor, ballot, belief, strength)
             yield belief
 
-    def _apply(self, predictor: Predictor, ballot: Ballot, belief: Belief) -> None:
+    def _apply(self, predictor: Predictor, ballot: Ballot, belief: Belief, strength: float) -> None:
         """Move `belief`, in place, toward the votes."""
         schema = predictor.ensemble.schema
         shares, weight = (part.numpy() for part in _weigh(torch.tensor(self.gates), ballot))
+        weight = weight * strength
         rows, targets, numeric, _, votes, surprise = (part.numpy() for part in ballot)
 
         at = rows[numeric], targets[numeric]
@@ -127,4 +131,7 @@ def _weigh(gates: Tensor, ballot: Ballot) -> tuple[Tensor, Tensor]:
     variance = ((shares * surprise.square()).sum(1) - mean.square()).clamp(min=0)
     disagreement = torch.where(numeric, (variance + 0.02).log(), mean.clamp(max=5))
     odds = base + (fewness * shares.square().sum(1).log() + discord * disagreement) / 2
-    return shares, odds.sigmoid() * (best[:, 0] > -ABSENT / 2)
+    # Votes that the networks all but rule out come from rows that are not alike after all.
+    doubt = (shares * surprise.abs()).sum(1).detach() / _INCREDIBLE
+    credence = (best[:, 0] > -ABSENT / 2) / (1 + doubt**4)
+    return shares, odds.sigmoid() * credence

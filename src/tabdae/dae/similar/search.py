@@ -1,5 +1,6 @@
 """Candidates for a row's most similar rows, at a cost in proportion to the table."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -49,21 +50,34 @@ class Reference:
             keys = self._keys(self.rows.values[present, variable], self._points[present])
             keys, order = keys.sort(stable=True)
             self._sorts[variable] = keys, torch.cat([present[order], torch.tensor([len(self)])])
-        self._contents, self._firsts = np.unique(_contents(scaled), return_index=True)
+        self._contents: dict[tuple[int, ...], tuple[np.ndarray, np.ndarray]] = {}
 
     def __len__(self) -> int:
         return len(self.scaled) - 1
 
     def serves(self, ensemble: Ensemble) -> bool:
-        """Whether the rows were scaled and completed as `ensemble` would have them."""
-        ours, theirs = self._ensemble, ensemble
-        return ours is theirs or np.array_equal(ours.basis["precision"], theirs.basis["precision"])
+        """Whether the rows were indexed for `ensemble`, or for a copy of it."""
+        ours, theirs = (one.basis | one.weights for one in (self._ensemble, ensemble))
+        return ensemble is self._ensemble or all(
+            np.array_equal(ours[k], theirs.get(k, ())) for k in ours
+        )
 
-    def find(self, scaled: np.ndarray) -> np.ndarray:
-        """The number of one row that equals each of these, gaps and all: (rows,)."""
-        theirs = _contents(scaled)
-        places = np.searchsorted(self._contents, theirs).clip(max=len(self._contents) - 1)
-        return np.where(self._contents[places] == theirs, self._firsts[places], len(self))
+    def find(self, scaled: np.ndarray, unsure: Collection[int] = ()) -> np.ndarray:
+        """The number of one row that equals each of these, gaps and all: (rows,).
+
+        Failing that, of one that differs only in the `unsure` variables.
+        """
+        found = np.full(len(scaled), len(self))
+        for blanked in dict.fromkeys([tuple(unsure), ()]):
+            schema = self._ensemble.schema
+            blanks = np.isin(np.arange(len(schema)), blanked)
+            if blanked not in self._contents:
+                contents = _contents(schema.hide(self.scaled[:-1], blanks))
+                self._contents[blanked] = np.unique(contents, return_index=True)
+            (ours, firsts), theirs = self._contents[blanked], _contents(schema.hide(scaled, blanks))
+            places = np.searchsorted(ours, theirs).clip(max=len(ours) - 1)
+            found = np.where(ours[places] == theirs, firsts[places], found)
+        return found
 
     def search(self, scaled: np.ndarray, own: np.ndarray) -> tuple[Rows, Tensor]:
         """The rows as compared, and their candidates, (rows, candidates), never a row's `own`."""

@@ -77,6 +77,9 @@ def pool(
     centres = basis.within_range(outputs.centres)
     middle = centres.mean(0)
     variances = ((2 * outputs.log_spreads).exp() + (centres - middle).square()).mean(0)
+    # No cell has shown the networks their error outside the range that was seen.
+    beyond = outputs.centres.mean(0) - middle.clamp(basis.edges[0], basis.edges[-1])
+    variances += (beyond / 2).square()
     chances = network.layout.log_probabilities(outputs.logits * sharpness).exp().mean(0)
     return middle, variances.sqrt(), chances
 

@@ -13,8 +13,11 @@ from tabdae.dae.layout import Layout
 
 _MOST_CATEGORIES = 384  # the cost is their square, so the widest variables are left out
 _SOLVER_STEPS = 7
-_ROUNDS = 18
+_WIDE, _WIDE_SOLVER_STEPS = 150, 4  # there a step is dear, and the networks make up for the rest
+_ROUNDS = 13
 _ROWS = 4000
+_SPARSE = 0.6  # a number that fewer rows have than this share is redrawn
+_REDRAWN = 12  # such numbers, at most
 _FAR = 5.0  # times the median squared distance; a row beyond it counts for less
 
 
@@ -56,13 +59,18 @@ class Gaussian:
         counts = (1 - unknown).sum(0).clamp(min=1)
         mean = known.sum(0) / counts
         variance = ((known - mean).square() * (1 - unknown)).sum(0) / counts
-        prior = self._prior(variance * (1 + len(self.joint) / 30) / len(values))
+        ridge = 1 + len(self.joint) / 30
+        prior = self._prior(variance * ridge / len(values))
+        shares = counts[: self.layout.schema.continuous] / len(known)
+        sparse = [j for j in shares.argsort(stable=True)[:_REDRAWN].tolist() if shares[j] < _SPARSE]
         covariance = variance.diag()
         for number in range(_ROUNDS):
             moments = Moments(mean, _invert(covariance + prior))
             noise = torch.randn(known.shape, generator=generator, device=known.device)
             push = noise @ torch.linalg.cholesky(moments.precision.double()).float().T
             drawn = _condition(moments, known, unknown, push)
+            for position in sparse if number % 4 == 1 else ():
+                _redraw(drawn, unknown[:, position] > 0, position, ridge * copies, noise)
             mean = drawn.mean(0)
             centred = drawn - mean
             distances = (centred @ moments.precision * centred).sum(1, keepdim=True)
@@ -84,6 +92,22 @@ class Gaussian:
         return (ridges + 1e-4).diag() + 0.05 * together / together.sum(0).clamp(min=1) ** 2
 
 
+def _redraw(drawn: Tensor, gaps: Tensor, position: int, ridge: float, noise: Tensor) -> None:
+    """Draw one number's `gaps` anew, from a regression on just the rows that have it.
+
+    EM alone moves toward that regression by the share of such rows in each round.
+    """
+    if len(present := drawn[~gaps].double()) < 2:
+        return
+    mean = present.mean(0)
+    gram = (present - mean).T @ (present - mean)
+    gram += (gram.diagonal() * ridge / len(present) + 1e-4 * len(present)).diag()
+    weights = torch.linalg.inv(gram)[position]
+    errors = (drawn[gaps] - mean) @ weights / weights[position]
+    deviation = (len(present) * weights[position]).rsqrt()
+    drawn[gaps, position] += (deviation * noise[gaps, position] - errors).float()
+
+
 def _invert(covariance: Tensor) -> Tensor:
     return torch.linalg.inv(covariance.double()).float().contiguous()
 
@@ -98,7 +122,7 @@ def _condition(
     residual = push - offsets @ precision
     direction = residual * scales
     size = (residual * direction).sum(1, keepdim=True)
-    for _ in range(_SOLVER_STEPS):
+    for _ in range(_WIDE_SOLVER_STEPS if len(mean) > _WIDE else _SOLVER_STEPS):
         pull = direction @ precision
         stride = size / ((direction * pull).sum(1, keepdim=True) + 1e-12)
         offsets.addcmul_(stride, direction)

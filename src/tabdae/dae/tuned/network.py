@@ -11,7 +11,7 @@ from tabdae.dae.runner import Weights
 from tabdae.dae.tuned.gaussian import Gaussian, Moments
 
 _BLOCKS = 2
-_MARGIN = 0.5  # how far a prediction may pass the range that was seen, in standard deviations
+_MARGIN = 3.0  # how far a prediction may pass the range that was seen, in standard deviations
 
 
 class Basis(NamedTuple):

@@ -16,15 +16,16 @@ class Plan:
     metric_steps: int  # for the distance between rows
 
     @classmethod
-    def choose(cls, effort: Effort, rows: int) -> "Plan":
+    def choose(cls, effort: Effort, rows: int, columns: int = 1) -> "Plan":
         if effort not in EFFORTS:
             raise ValueError(f"effort must be one of {EFFORTS}, got {effort!r}")
-        steps = min(100 + round(3.5 * rows**0.5), 1500)
+        steps = min(100 + round(3.5 * rows**0.5 + (rows / 2000) ** 2), 1500)
         batch_size = min(512, max(32, rows * 3 // 4))
         # A small table gains from more opinions, and a large one from a wider network.
         members, width = (3, 48) if rows < 800 else (2, 64) if rows < 20_000 else (1, 96)
+        metric_steps = 70 + 2 * min(columns, 70)  # it has a weight for each pair of columns
         if effort == "fast":
             return cls(1, 64, batch_size, steps // 3, 30)
         if effort == "default":
-            return cls(members, width, batch_size, steps, 90)
-        return cls(2 * members, width * 4 // 3, batch_size, 2 * steps, 240)
+            return cls(members, width, batch_size, steps, metric_steps)
+        return cls(2 * members, width * 4 // 3, batch_size, 2 * steps, 3 * metric_steps)

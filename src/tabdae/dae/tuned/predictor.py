@@ -11,12 +11,14 @@ import numpy as np
 import torch
 
 from tabdae.dae.tuned.ensemble import Belief, Ensemble, batches
+from tabdae.dae.tuned.relations import Relation, Trial, apply_relations, find_relations
 from tabdae.dae.tuned.scaling import Scaling
+from tabdae.dae.tuned.tallies import frequencies
 
 _LEVELS = np.linspace(0, 1.2, 13)
 _FULL = 10  # the place of 1 among them
 _DOUBT = 0.35  # the prior's standard deviation, for a variable that is all noise
-_FEW_ROWS = 10  # with as many, the prior is halfway between the average and the networks
+_FEW_CELLS = 10  # with as many, the prior is halfway between the average and the networks
 
 
 @dataclass(frozen=True)
@@ -26,30 +28,46 @@ class Predictor:
     ensemble: Ensemble
     scaling: Scaling
     frequencies: np.ndarray  # (categories of all variables,)
+    counts: np.ndarray  # (targets,): how many cells of each were learned from
     trust: np.ndarray  # (targets,): 0 gives the average or the frequencies, and 1 the networks
+    relations: tuple[Relation, ...] = ()
 
     @classmethod
     def fit(
         cls,
         ensemble: Ensemble,
         scaling: Scaling,
-        frequencies: np.ndarray,
-        held_out: tuple[np.ndarray, np.ndarray],
-        rows: int,
+        table: np.ndarray,
+        shown: np.ndarray,
+        truth: np.ndarray,
     ) -> Self:
-        """`held_out` is scaled rows as shown, and their truth, which is NaN where not scored."""
-        trusting = cls(ensemble, scaling, frequencies, np.ones(ensemble.schema.targets))
-        return replace(trusting, trust=trusting._deserved_trust(*held_out, rows))
+        """For networks trained on `table`, from held-out `truth`, which is NaN where not scored."""
+        schema = ensemble.schema
+        counts = (~np.isnan(table[:, : schema.targets])).sum(0)
+        naive = cls(ensemble, scaling, frequencies(schema, table), counts, np.ones(schema.targets))
+        wary = replace(naive, trust=naive._deserved_trust(shown, truth))
+        means = np.vstack([belief.means for belief in wary.beliefs(shown)])
+        numbers = (scaling.restore(rows[:, : schema.continuous]) for rows in (shown, truth))
+        trial = Trial(next(numbers), next(numbers), means)
+        return replace(wary, relations=find_relations(ensemble, scaling, table, trial))
 
     def believe(self, scaled: np.ndarray) -> Belief:
         """For one batch."""
-        return self._temper(*self.ensemble.predict(scaled), self.trust)
+        belief = self._temper(*self.ensemble.predict(scaled), self.trust)
+        # Networks learn a few cells by heart, and their spreads then say too little.
+        few = _FEW_CELLS / np.maximum(
+            self.counts[: self.ensemble.schema.continuous], _FEW_CELLS / 2
+        )
+        belief.spreads[:] = np.sqrt(belief.spreads**2 * (1 + few) + (0.8 * few) ** 2)
+        if self.relations:
+            apply_relations(self.relations, self.scaling, scaled, belief)
+        return belief
 
     def beliefs(self, scaled: np.ndarray) -> Iterator[Belief]:
         """In batches of a bounded size."""
         return (self.believe(scaled[part]) for part in batches(self.ensemble.schema, len(scaled)))
 
-    def _deserved_trust(self, shown: np.ndarray, truth: np.ndarray, rows: int) -> np.ndarray:
+    def _deserved_trust(self, shown: np.ndarray, truth: np.ndarray) -> np.ndarray:
         """The posterior mean over a grid of levels."""
         schema, layout = self.ensemble.schema, self.ensemble.network.layout
         numbers = self.scaling.restore(truth[:, : schema.continuous])
@@ -64,10 +82,9 @@ class Predictor:
                 total += np.where(np.isnan(truth[part, : schema.targets]), 0, cells).sum(0)
         counts = (~np.isnan(truth[:, : schema.targets])).sum(0)
         # Overfitting is a matter of what the networks leave unexplained, so doubt shrinks with it.
-        unexplained = (counts * np.minimum(errors[_FULL] / (errors[0] + 1e-12), 1) + 1) / (
-            counts + 1
-        )
-        expected = 1 - unexplained * _FEW_ROWS / (rows + _FEW_ROWS)
+        ratios = np.minimum(errors[_FULL] / (errors[0] + 1e-12), 1)
+        unexplained = (counts * ratios + 1) / (counts + 1)
+        expected = 1 - unexplained * _FEW_CELLS / (self.counts + _FEW_CELLS)
         numeric = slice(schema.continuous)
         errors[:, numeric] = counts[numeric] / 2 * np.log(errors[:, numeric] + 1e-12)
         errors += ((_LEVELS[:, None] - expected) / (_DOUBT * unexplained)) ** 2 / 2
@@ -78,9 +95,8 @@ class Predictor:
         self, centres: np.ndarray, spreads: np.ndarray, chances: torch.Tensor, trust: np.ndarray
     ) -> Belief:
         schema, average = self.ensemble.schema, self.scaling.average
-        means = average + trust[: schema.continuous] * (
-            self.scaling.mean(centres, spreads) - average
-        )
+        departures = self.scaling.mean(centres, spreads) - average
+        means = average + trust[: schema.continuous] * departures
         powers = np.repeat(trust[schema.continuous :], schema.categories).astype(np.float32)
         logits = powers * np.log(chances.numpy() + 1e-12)
         logits += (1 - powers) * np.log(self.frequencies)

@@ -5,7 +5,7 @@ middle this softens both tails; at one end it acts as a logarithm does. The mean
 form where u is normal, so predictions come back without bias.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from tabdae.schema import Schema
 
 _FARTHEST = 5.0  # in u, which is 74 widths from the origin
+_MANY_ZEROS = 0.25  # of the cells
 _SAMPLE = 5000  # cells enough to choose a shape
 
 
@@ -26,11 +27,29 @@ class Scaling:
     deviation: np.ndarray  # of u; 0 for a constant variable
     average: np.ndarray  # of x, with far outliers drawn in
     unit: np.ndarray  # a standard deviation of x that outliers do not sway
+    variation: np.ndarray  # where many cells are 0 and none is less, the rest's variance / mean²
 
     @classmethod
     def fit(cls, schema: Schema, values: np.ndarray) -> Self:
-        columns = [_fit_one(cells[~np.isnan(cells)]) for cells in values.T[: schema.continuous]]
-        return cls(*np.array(columns).reshape(-1, 6).T.copy())
+        """Twice: each variable alone, and then beside the one that is most correlated with it.
+
+        Gaps that depend on another variable skew the present cells, and a shape that hid this
+        skew would bend a straight line between the two.
+        """
+        numbers = values[:, : schema.continuous]
+        first = cls._beside(numbers, np.zeros_like(numbers))
+        if schema.continuous < 2:
+            return first
+        alone = first.standardise(numbers)
+        sample = np.nan_to_num(alone[:: 1 + len(alone) // _SAMPLE])
+        likeness = np.abs(sample.T @ sample)
+        np.fill_diagonal(likeness, -1)
+        return cls._beside(numbers, alone[:, likeness.argmax(1)])
+
+    @classmethod
+    def _beside(cls, numbers: np.ndarray, companions: np.ndarray) -> Self:
+        columns = list(map(_fit_one, numbers.T, companions.T))
+        return cls(*np.array(columns).reshape(-1, len(fields(cls))).T.copy())
 
     def take(self, variables: np.ndarray) -> Self:
         """The scaling of some variables, in the shape of their numbers."""
@@ -70,23 +89,33 @@ def _soften(offsets: np.ndarray, width: np.ndarray | float) -> np.ndarray:
         return np.arcsinh(offsets / width).clip(-_FARTHEST, _FARTHEST)
 
 
-def _fit_one(cells: np.ndarray) -> tuple[float, ...]:
-    """The fields of `Scaling` for one variable, in the shape under which it is likeliest normal."""
-    cells = np.sort(cells) if len(cells) else np.zeros(1)
+def _fit_one(column: np.ndarray, companion: np.ndarray) -> tuple[float, ...]:
+    """The fields of `Scaling` for one variable, in its likeliest shape given its companion."""
+    present = ~np.isnan(column)
+    cells = np.sort(column[present]) if present.any() else np.zeros(1)
     if cells[0] == cells[-1]:
-        return cells[0], 1.0, 0.0, 0.0, cells[0], 1.0
+        return cells[0], 1.0, 0.0, 0.0, cells[0], 1.0, np.nan
     tail = -(-len(cells) // 200) if len(cells) > 4 else 0
     low, middle, high = cells[[tail, len(cells) // 2, -1 - tail]]
     ends = (low, high) if low < high else (cells[0], cells[-1])
     span = ends[1] - ends[0]  # dividing by it first keeps squares from overflowing
     unit = span * np.std((cells.clip(*ends) - middle) / span)
-    sample = cells[:: 1 + len(cells) // _SAMPLE]
+    rows = np.flatnonzero(present & ~np.isnan(companion))
+    rows = rows[:: 1 + len(rows) // _SAMPLE]
+    sample, guide = (column[rows], companion[rows]) if len(rows) > 4 else (cells, 0 * cells)
+    guide = (guide - guide.mean()) / (guide.std() + 1e-12)
 
     def likelihood(shape: tuple[float, float]) -> float:
         u = _soften(sample - shape[0], shape[1])
-        return -np.log(u.std() * (shape[1] / unit) + 1e-30) - np.log(np.cosh(u)).mean()
+        residuals = u - guide * (guide * u).mean()
+        return -np.log(residuals.std() * (shape[1] / unit) + 1e-30) - np.log(np.cosh(u)).mean()
 
     shapes = [(origin, unit * factor) for origin in (middle, low, high) for factor in (4, 2)]
     origin, width = max(shapes, key=likelihood)
+    variation = np.nan
+    if cells[0] == 0 == cells[int(_MANY_ZEROS * len(cells))]:
+        # No shape makes this normal, and only a straight one leaves its mean without bias.
+        origin, width, rest = 0.0, 20 * unit, cells[cells > 0] / cells[-1]
+        variation = rest.var() / rest.mean() ** 2
     u = _soften(cells - origin, width)
-    return origin, width, u.mean(), u.std(), origin + width * np.sinh(u).mean(), unit
+    return origin, width, u.mean(), u.std(), origin + width * np.sinh(u).mean(), unit, variation

@@ -15,6 +15,7 @@ from tabdae.dae.tuned.loss import Loss
 from tabdae.dae.tuned.network import Basis, Network, quantile_edges
 from tabdae.dae.tuned.optimiser import RotatedAdam
 from tabdae.dae.tuned.plan import Plan
+from tabdae.dae.tuned.tallies import frequencies, rows_to_learn
 from tabdae.schema import Schema
 
 RATE = 8e-3
@@ -48,16 +49,17 @@ class Training:
         self._generator = torch.Generator(options.device).manual_seed(seed)
         self._network = Network(Layout(schema, options.device))
         self._sharpness = 1.0
-        self._table = self._tensor(scaled)
+        self._rows = rows_to_learn(schema, scaled)
+        self._table = self._tensor(scaled[self._rows])
         self._floor = self._table.new_tensor(-math.inf)
         self._basis = Basis(
             *self._network.gaussian.fit(self._table, self._generator),
             quantile_edges(self._table[:, : schema.continuous]),
             torch.tensor(options.withheld, device=options.device),
         )
-        self._frequencies = torch.tensor(frequencies(schema, scaled)).to(self._table)
+        shares = torch.tensor(frequencies(schema, scaled)).to(self._table)
         weights = self._network.initial_weights(
-            self._basis, self._frequencies, plan.members, plan.width, self._generator
+            self._basis, shares, plan.members, plan.width, self._generator
         )
         self._optimiser = RotatedAdam({name: tensor.shape for name, tensor in weights.items()})
         work = plan.most_steps * plan.members * plan.width
@@ -97,7 +99,7 @@ class Training:
 
     def finish(self, scaled: np.ndarray) -> Ensemble:
         """A last pass over the same rows with their held-out cells back, at a falling rate."""
-        self._table.copy_(self._tensor(scaled))
+        self._table.copy_(self._tensor(scaled[self._rows]))
         moments = self._network.gaussian.fit(self._table, self._generator)
         for old, new in zip(self._basis.moments, moments, strict=True):
             old.copy_(new)
@@ -151,12 +153,3 @@ class Training:
 
     def _tensor(self, scaled: np.ndarray) -> Tensor:
         return torch.tensor(scaled, dtype=torch.float32, device=self._options.device)
-
-
-def frequencies(schema: Schema, values: np.ndarray) -> np.ndarray:
-    """The share of each category in its variable, never 0: (categories of all variables,)."""
-    shares = [np.empty(0)]
-    for codes, size in zip(values.T[schema.continuous :], schema.categories, strict=False):
-        counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=size) + 0.5
-        shares.append(counts / counts.sum())
-    return np.concatenate(shares)
