@@ -33,6 +33,18 @@ def test_the_table_comes_back_with_a_column_of_advice(tabdae, survey, homes_mode
     assert [line[2] for line in lines] == ["price_measure_next", "", "area", *[""] * 198]
 
 
+def test_columns_that_a_new_table_lacks_are_unmeasured_at_their_costs(tabdae, homes_model):
+    Path("new.csv").write_text("country,luck\nKE,0.3\nZA,-1.2\n")
+    outcome = tabdae("advise", "new.csv", *ONLY_AREA, "--model", homes_model)
+    assert outcome.out == "new row: measure area\nrow 1: measure area\nrow 2: measure area\n"
+
+
+def test_earlier_advice_is_refused_before_training(tabdae, homes, untrained):
+    homes.assign(price_measure_next="area").to_csv("advised.csv", index=False)
+    outcome = tabdae("advise", "advised.csv", "--target", "price", "-o", "out.csv")
+    assert (outcome.status, '"price_measure_next"' in outcome.err) == (1, True)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

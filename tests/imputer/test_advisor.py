@@ -9,6 +9,8 @@ from tabdae import Imputer
 from tabdae.imputer.advising import Advisor
 from tabdae.imputer.advising import advisor as advisor_module
 from tabdae.imputer.advising.outlook import Outlook
+from tabdae.imputer.advising.plan import descend
+from tabdae.imputer.advising.strategy import Strategy
 
 
 def gauges(rows, seed):
@@ -69,8 +71,40 @@ def test_a_category_gets_the_cheap_column_that_tells_it(fish):
     assert (shares == sorted(shares), shares[-1]) == (True, 1)
 
 
+def test_the_plan_is_the_columns_that_tell_the_target(advisor):
+    assert advisor.plan == ["left", "right", "side"]
+
+
+def test_an_agent_in_doubt_measures_nothing_outside_the_plan(advisor, partly, monkeypatch):
+    for promise, advice in (0.005, None), (0.05, "junk"):
+        values = np.array([[0, *(promise * (name == "junk") for name in advisor.costs)]])
+        monkeypatch.setattr(Strategy, "_worth", lambda *_, values=values: values)
+        assert advisor.advise(partly[[]].head(1)).item() == advice
+
+
+def test_a_promise_that_the_rows_belie_is_not_followed(imputer, holed, partly, monkeypatch):
+    def worth(self, values):  # stop, left, right, junk, side
+        return np.tile([0, -1, -1, 0.1, -1], (len(values), 1))
+
+    monkeypatch.setattr(Strategy, "_worth", worth)
+    assert briefly(1, imputer, holed, "y", 0.1).advise(partly).isna().all()
+
+
+@pytest.mark.parametrize("of_all", [4.5, 3.5])
+def test_the_search_swaps_or_drops_what_it_took_first(of_all):
+    totals = {"": 9, "0": 5, "1": 6, "2": 7, "01": 4, "02": 5, "12": 3, "012": of_all}
+    assert descend(lambda s: totals["".join(map(str, sorted(s)))], frozenset({0, 1, 2})) == {1, 2}
+
+
+def test_one_odd_row_does_not_outweigh_the_model(imputer):
+    row = pd.DataFrame({"left": [0.0], "right": 0.0, "junk": 0.0, "side": "L", "y": 0.0})
+    assert briefly(1, imputer, row, "y", 0.05).plan == ["left", "right", "side"]
+
+
 def test_nothing_is_advised_where_everything_is_too_dear(imputer, holed, partly):
-    assert briefly(1, imputer, holed, "y", 100).advise(partly).isna().all()
+    advisor = briefly(1, imputer, holed, "y", 100)
+    assert advisor.advise(partly).isna().all()
+    assert (advisor.costs, advisor.plan) == ({}, [])
 
 
 def test_unlisted_columns_have_the_default_cost_and_excluded_ones_none(advisor):

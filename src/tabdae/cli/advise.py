@@ -49,12 +49,18 @@ def advise(
         check_writable(output, [path, *([model] if model else [])], overwrite_input)
     table, imputer = steps.prepare(path, reading, modelling, model)
     frame = table.frame
-    check_known([*listed, *([] if model else [target])], list(frame.columns))
+    # A saved model's columns may be absent from the table, where they are yet to be measured.
+    saved = [column.name for column in imputer.fitted_.encoder.columns] if model else []
+    check_known([target, *listed], list(dict.fromkeys([*frame.columns, *saved])))
+    added = f"{target}_measure_next"
     if output:
         table.check_writable(output, overwrite_input)
+        if added in frame.columns:
+            raise ValueError(f'advice is added as "{added}", which the table has; remove it first')
     steps.learn(imputer, table)
     columns = steps.modelled(imputer, table)
-    costs = {column.name: listed.get(own, usual) for own, column in columns.items()}
+    costs = {name: listed.get(name, usual) for name in saved}
+    costs |= {column.name: listed.get(own, usual) for own, column in columns.items()}
     with progress("Practising") as advance:
         known_as = columns[target].name if target in columns else target
         advisor = imputer.advisor(frame, known_as, costs, progress=advance)
@@ -64,7 +70,7 @@ def advise(
     first = advisor.advise(frame[:0].reindex([0])).item()
     lines = [f"new row: {_step(first)}"]
     if output:
-        table.write(output, frame[[]], advice.astype("str").to_frame(f"{target}_measure_next"))
+        table.write(output, frame[[]], advice.astype("str").to_frame(added))
         say(lines[0])
         return
     for row, wanted in enumerate(frame.reindex(columns=[target])[target].isna()):

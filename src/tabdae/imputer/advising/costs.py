@@ -12,6 +12,7 @@ Costs = Mapping[Hashable, float] | float
 
 DEFAULT_COST = 0.01
 MAX_MEASURABLE = 200
+_DEAREST = 2.0  # a greater cost hardly ever pays, and would drown the other rewards
 
 
 def by_variable(fitted: Fitted, target: int, costs: Costs) -> np.ndarray:
@@ -30,6 +31,11 @@ def by_variable(fitted: Fitted, target: int, costs: Costs) -> np.ndarray:
             f"{count}; a column that is excluded or costs inf is not counted"
         )
     return prices
+
+
+def affordable(costs: np.ndarray) -> np.ndarray:
+    """Which variables may be advised: (variables,)."""
+    return costs <= _DEAREST
 
 
 def _checked(cost: object, what: str) -> float:

@@ -54,6 +54,6 @@ class Verdicts:
             cut = self._column.encode(pd.array([threshold], dtype=object)).item()
         except (TypeError, ValueError):
             cut = math.nan
-        if math.isnan(cut):
+        if math.isnan(cut) or isinstance(threshold, bool):
             raise ValueError(f'a threshold must be a value of "{name}" ({kind}), got {threshold!r}')
         return cut
