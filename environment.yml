@@ -24,7 +24,7 @@ dependencies:
   - safetensors>=0.5
   - scikit-learn>=1.6
   - scipy>=1.14
-  - typer>=0.16
+  - typer
   - pip
   - pip:
       - --editable . # and whatever else pyproject.toml asks for

@@ -6,7 +6,17 @@ from collections.abc import Iterator
 from benchmarks.isolation import isolated
 from benchmarks.timing.running import cases
 
-GROUPS = ["training", "imputer", "command", "audit", "methods", "explain", "advise", "text"]
+GROUPS = [
+    "training",
+    "imputer",
+    "command",
+    "audit",
+    "methods",
+    "explain",
+    "advise",
+    "text",
+    "scale",
+]
 _HEADER = [
     "feature",
     "interface",

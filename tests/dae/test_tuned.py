@@ -56,7 +56,11 @@ def test_the_mean_of_a_skewed_variable_comes_back_without_bias():
 def test_the_loss_covers_hidden_cells_and_never_a_missing_or_visible_one():
     network = Network(Layout(MIXED, CPU))
     basis = Basis(
-        torch.zeros(6), torch.eye(6), torch.tensor([[-9.0], [9.0]]), torch.zeros(3, dtype=bool)
+        torch.zeros(6),
+        torch.eye(6),
+        torch.tensor([[-9.0], [9.0]]),
+        torch.zeros(1),
+        torch.zeros(3, dtype=bool),
     )
     shares = torch.tensor([0.25, 0.75, 0.5, 0.25, 0.25])
     weights = network.initial_weights(basis, shares, 1, 8, torch.Generator())

@@ -1,6 +1,7 @@
 """scikit-learn's conventions, and the caller's state."""
 
 import random
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -63,7 +64,15 @@ def test_the_callers_random_state_is_left_alone(fish):
     assert state() == before
 
 
-@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+@pytest.mark.parametrize(
+    "mode",
+    [
+        torch.no_grad,
+        torch.inference_mode,
+        partial(torch.autocast, "cpu"),
+        partial(torch.device, "meta"),
+    ],
+)
 def test_the_callers_torch_settings_change_no_fill(fish, mode):
     holed = fish.holed.head(60)
     expected = fill(holed, effort="fast", random_state=0)

@@ -55,10 +55,12 @@ def test_no_identifier_or_text_is_in_a_saved_or_pickled_imputer(fish, tmp_path):
     words = ["seen", "by", "the", "weir", "late", "in", "spring", "and", "let", "go", "again"]
     table = fish.holed.head(200).assign(
         owner=[f"planted{number}x" for number in range(200)],
+        name=[f"planted{number // 4}z" for number in range(200)],
+        ward=[f"planted{number % 3}w" for number in range(200)],
         patient_id=rng.permutation(200) + 987_654_000,
         note=[" ".join([*rng.choice(words, 8), f"secret{number}y"]) for number in range(200)],
     )
-    imputer = Imputer("fast", random_state=0).fit(table)
+    imputer = Imputer("fast", random_state=0, exclude=["ward"], columns=["length"]).fit(table)
     imputer.transform(table, reference=table)
     imputer.save(tmp_path / "model")
     numbers = [struct.pack(form, 987_654_199) for form in "dq"]

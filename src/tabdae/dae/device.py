@@ -20,7 +20,7 @@ def choose_device(name: str) -> torch.device:
 
 @contextmanager
 def usual_settings() -> Iterator[None]:
-    """Single precision, the CPU, and no inference mode in the block, whatever the caller has set."""
+    """Single precision, the CPU and no inference mode inside, whatever the caller has set."""
     with ExitStack() as stack:
         stack.callback(torch.set_default_dtype, torch.get_default_dtype())
         torch.set_default_dtype(torch.float32)

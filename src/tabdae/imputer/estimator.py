@@ -15,6 +15,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from tabdae import storage
+from tabdae.dae.device import usual_settings
 from tabdae.dae.similar.search import Reference
 from tabdae.dae.tuned.plan import Effort
 from tabdae.imputer import fitting, intervals, lazy, predicting, sampling, summary
@@ -80,6 +81,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """
         return self._adopt(fitting.fit(X, self.get_params(), progress or (lambda share: None)))
 
+    @usual_settings()
     def transform(self, X: Any, reference: Any = None) -> Any:
         """A copy of `X` with its gaps filled. Present cells, index and dtypes are unchanged."""
         reference = self.lend(reference)
@@ -90,21 +92,25 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             return filled[self._labels_in_fitted_order(filled)]
         return _restore(X, filled)
 
+    @usual_settings()
     def predict(self, X: Any, column: Hashable, reference: Any = None) -> Any:
         """`column` predicted for every row from the others. `X` need not have it."""
         variable, query = self._fitted.target(column), self._fitted.query(X, reference, [column])
         return like(X, predicting.predict(self._fitted, query, variable, column))
 
+    @usual_settings()
     def predict_proba(self, X: Any, column: Hashable, reference: Any = None) -> Any:
         """As `predict`, with a column of probabilities for each category or level."""
         variable, query = self._fitted.target(column), self._fitted.query(X, reference, [column])
         return like(X, predicting.probabilities(self._fitted, query, variable), own_dtypes=False)
 
+    @usual_settings()
     def intervals(self, X: Any, level: float = 0.9, reference: Any = None) -> tuple[Any, Any]:
         """Lower and upper ends, over the numeric columns, that hold a missing value that often."""
         lower, upper = intervals.intervals(self._fitted, self._fitted.query(X, reference), level)
         return like(X, lower, own_dtypes=False), like(X, upper, own_dtypes=False)
 
+    @usual_settings()
     def sample(
         self, X: Any, n: int = 5, reference: Any = None, random_state: int | None = None
     ) -> list[Any]:
@@ -112,17 +118,19 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if not isinstance(n, Integral) or n < 1:
             raise ValueError(f"n must be a whole number from 1, got {n!r}")
         fitted, query = self._fitted, self._fitted.query(X, reference)
-        seed = fitting.draw_seed(self.random_state if random_state is None else random_state)
+        seed = fitted.seed if random_state is None else fitting.draw_seed(random_state)
         draws = (
             sampling.draw(fitted, query.values, generator, query.reference, query.own)
             for generator in np.random.default_rng(seed).spawn(n)
         )
         return [_restore(X, fitted.encoder.fill(query.frame, one, fitted.filled)) for one in draws]
 
+    @usual_settings()
     def embed(self, X: Any) -> Any:
         """The learned representation of each row."""
         return like(X, predicting.embed(self._fitted, self._fitted.query(X)), own_dtypes=False)
 
+    @usual_settings()
     def audit(self, X: Any, *, progress: Callable[[float], None] | None = None) -> Any:
         """The present cells of `X`, likeliest wrong first: row, column, value, expected, score."""
         from tabdae.imputer.auditing import audit
@@ -130,6 +138,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         ranked = audit(self._fitted, self._fitted.query(X), self.get_params(), progress)
         return like(X, ranked, own_dtypes=False) if has_names(X) else ranked
 
+    @usual_settings()
     def explain(
         self,
         X: Any,
@@ -149,11 +158,12 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         rules = explain(self._fitted, X, column, threshold, conditions, inputs)
         return like(X, rules, own_dtypes=False) if has_names(X) else rules
 
+    @usual_settings()
     def advisor(
         self,
         X: Any,
         target: Hashable,
-        costs: Mapping[Hashable, float] | float = 0.01,
+        costs: Mapping[Any, float] | float = 0.01,
         *,
         progress: Callable[[float], None] | None = None,
     ) -> "Advisor":
@@ -162,6 +172,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
         return Advisor.learn(self._fitted, X, target, costs, progress)
 
+    @usual_settings()
     def lend(self, reference: Any) -> Reference | None:
         """`reference` indexed once, to pass in its place to many calls."""
         fitted = self._fitted

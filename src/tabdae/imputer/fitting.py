@@ -11,6 +11,7 @@ from tabdae.dae.tuned.plan import Plan
 from tabdae.imputer import lazy
 from tabdae.imputer.fitted import Fitted, has_names
 from tabdae.imputer.model import Model
+from tabdae.table.columns import Kept
 from tabdae.table.encoder import Encoder
 from tabdae.table.frames import to_pandas
 from tabdae.table.sample import Sample, Sampler
@@ -23,11 +24,16 @@ def fit(table: Any, options: Mapping[str, Any], progress: Callable[[float], None
     sample = draw_sample(table, seed, options["kinds"])
     declared = {name: options[name] for name in ("kinds", "bounds")}
     encoder = Encoder.fit(sample.frame, **declared, seed=seed, drawn_from=sample.sampler.rows)
+    excluded = {encoder.column(label).name for label in _labels(options["exclude"])}
+    if options["columns"] is not None:  # what is neither read nor filled must not be stored
+        unused = excluded - {encoder.column(label).name for label in _labels(options["columns"])}
+        encoder = Encoder(
+            tuple(Kept(c.name, "identifier") if c.name in unused else c for c in encoder.columns)
+        )
     schema = encoder.schema
     if not schema.targets:
         found = ", ".join(f"{column.name} ({column.kind})" for column in encoder.columns[:5])
         raise ValueError(f"the table has no column that can be predicted, only {found}; see kinds")
-    excluded = {encoder.column(label).name for label in _labels(options["exclude"])}
     filled = list(range(schema.targets))
     if options["columns"] is not None:
         filled = sorted({encoder.index(label) for label in _labels(options["columns"])})
@@ -44,9 +50,8 @@ def fit(table: Any, options: Mapping[str, Any], progress: Callable[[float], None
         options["gce_truncate"],
         progress,
     )
-    return Fitted(
-        encoder, model, tuple(filled), isinstance(table, Sample) or has_names(table), seed
-    )
+    named = isinstance(table, Sample) or has_names(table)
+    return Fitted(encoder, model, tuple(filled), named, seed)
 
 
 def draw_sample(table: Any, seed: int, kinds: Mapping[Hashable, str] | None) -> Sample:
@@ -97,8 +102,6 @@ def _check(options: Mapping[str, Any]) -> None:
 
 
 def _labels(option: Any) -> list[Hashable]:
-    if option is None:
-        return []
-    return (
-        list(option) if isinstance(option, Iterable) and not isinstance(option, str) else [option]
-    )
+    if isinstance(option, Iterable) and not isinstance(option, str):
+        return list(option)
+    return [] if option is None else [option]

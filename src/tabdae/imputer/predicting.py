@@ -74,4 +74,4 @@ def _report_unfilled(fitted: Fitted, frame: pd.DataFrame) -> None:
         if column.name in labels and frame[labels[column.name]].isna().any()
     ]
     if holed:
-        warnings.warn(f"gaps are left empty in {', '.join(holed)}", UnfilledWarning, stacklevel=5)
+        warnings.warn(f"gaps are left empty in {', '.join(holed)}", UnfilledWarning, stacklevel=6)

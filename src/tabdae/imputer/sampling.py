@@ -82,7 +82,7 @@ def _draw_numbers(
 def _draw_zero_or_more(
     scaling: Scaling, means: np.ndarray, spreads: np.ndarray, generator: np.random.Generator
 ) -> np.ndarray:
-    """0 or else a gamma draw, with the predicted mean and variance; a symmetric error is never 0."""
+    """0 or a gamma draw, with the predicted mean and variance. A symmetric error is never 0."""
     sizes = np.maximum(means / scaling.width, 1e-12)
     moment = (
         1 + (spreads * scaling.deviation / sizes) ** 2

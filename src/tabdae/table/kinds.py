@@ -70,7 +70,8 @@ def _number_kind(series: pd.Series, integers: bool, rows: int) -> ColumnKind:
         return "number"
     name = _name_words(series)
     if _ID_NAME.search(name):
-        return "identifier" if _mostly_once(series.value_counts().to_numpy()) else "category"
+        counts = series.value_counts().to_numpy()
+        return "identifier" if _mostly_once(counts) or _names_individuals(counts) else "category"
     if _PERSONAL_NAME.search(name) and len(values) >= 10 and series.dropna().is_unique:
         return "identifier"
     return "identifier" if len(values) == len(series) and _counts_rows(values, rows) else "count"
@@ -119,7 +120,9 @@ def _label_kind(present: pd.Series) -> ColumnKind:
     rare = _mostly_once(counts, 0.5 if coded else 0.6)  # places and species have long tails
     # Among a handful of rows, a true category's labels may also come once each.
     unique = rare and (len(labels) >= 5 or bool(personal) or words >= 8)
-    unique = unique or (bool(personal) and len(labels) > counts.sum() / 2)
+    unique = unique or (
+        bool(personal) and (len(labels) > counts.sum() / 2 or _names_individuals(counts))
+    )
     open_ended = once >= max(20, len(labels) / 3) or (words >= 8 and len(labels) > 50)
     if words >= 2.5 and (unique or open_ended or _REMARK_NAME.search(name)):
         return "text"
@@ -129,6 +132,11 @@ def _label_kind(present: pd.Series) -> ColumnKind:
 def _mostly_once(counts: NDArray[np.integer], chance: float = 0.5) -> bool:
     """Whether the label of a new row would be new with at least this chance (Good and Turing)."""
     return bool((counts == 1).sum() >= chance * counts.sum())
+
+
+def _names_individuals(counts: NDArray[np.integer]) -> bool:
+    """Many labels with a few rows each, as patients have visits; a shop's id has many rows."""
+    return len(counts) > 20 and bool(np.median(counts) < 20)
 
 
 def _name_words(series: pd.Series) -> str:

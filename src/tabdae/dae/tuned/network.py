@@ -11,7 +11,8 @@ from tabdae.dae.runner import Weights
 from tabdae.dae.tuned.gaussian import Gaussian, Moments
 
 _BLOCKS = 2
-_MARGIN = 3.0  # how far a prediction may pass the range that was seen, in standard deviations
+_MARGIN = 3.0  # standard deviations
+_TREND_CELLS = 300
 
 
 class Basis(NamedTuple):
@@ -20,6 +21,7 @@ class Basis(NamedTuple):
     mean: Tensor  # (joint,)
     precision: Tensor  # (joint, joint)
     edges: Tensor  # (bins + 1, continuous), quantiles from the least value to the greatest
+    margins: Tensor  # (continuous,): how far a prediction may pass that range
     withheld: Tensor  # (variables,), true for those that are never an input
 
     @property
@@ -27,7 +29,7 @@ class Basis(NamedTuple):
         return Moments(self.mean, self.precision)
 
     def within_range(self, numbers: Tensor) -> Tensor:
-        return numbers.clamp(self.edges[0] - _MARGIN, self.edges[-1] + _MARGIN)
+        return numbers.clamp(self.edges[0] - self.margins, self.edges[-1] + self.margins)
 
 
 class Outputs(NamedTuple):
@@ -105,6 +107,11 @@ class Network:
             normal = torch.randn(members, rows, columns, generator=generator, device=device)
             weights[name] = normal * (gain / rows**0.5)
         return weights
+
+
+def margins(numbers: Tensor) -> Tensor:
+    """(rows, continuous) -> (continuous,). A trend in a few cells is not followed far."""
+    return _MARGIN * ((numbers == numbers).sum(0) / _TREND_CELLS).clamp(max=1)
 
 
 def quantile_edges(numbers: Tensor) -> Tensor:

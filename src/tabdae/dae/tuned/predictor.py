@@ -84,10 +84,10 @@ class Predictor:
         # Overfitting is a matter of what the networks leave unexplained, so doubt shrinks with it.
         ratios = np.minimum(errors[_FULL] / (errors[0] + 1e-12), 1)
         unexplained = (counts * ratios + 1) / (counts + 1)
-        expected = 1 - unexplained * _FEW_CELLS / (self.counts + _FEW_CELLS)
+        expected = 1 - unexplained / (1.01 + (self.counts / _FEW_CELLS) ** 2)
         numeric = slice(schema.continuous)
         errors[:, numeric] = counts[numeric] / 2 * np.log(errors[:, numeric] + 1e-12)
-        errors += ((_LEVELS[:, None] - expected) / (_DOUBT * unexplained)) ** 2 / 2
+        errors += ((_LEVELS[:, None] - expected) / (_DOUBT * unexplained * expected)) ** 2 / 2
         weights = np.exp(errors.min(0) - errors)
         return np.minimum(_LEVELS @ weights / weights.sum(0), 1)
 

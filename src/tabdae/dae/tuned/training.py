@@ -12,7 +12,7 @@ from tabdae.dae.layout import Layout
 from tabdae.dae.runner import Batch, Runner
 from tabdae.dae.tuned.ensemble import Ensemble, batches, pool
 from tabdae.dae.tuned.loss import Loss
-from tabdae.dae.tuned.network import Basis, Network, quantile_edges
+from tabdae.dae.tuned.network import Basis, Network, margins, quantile_edges
 from tabdae.dae.tuned.optimiser import RotatedAdam
 from tabdae.dae.tuned.plan import Plan
 from tabdae.dae.tuned.tallies import frequencies, rows_to_learn
@@ -55,6 +55,7 @@ class Training:
         self._basis = Basis(
             *self._network.gaussian.fit(self._table, self._generator),
             quantile_edges(self._table[:, : schema.continuous]),
+            margins(self._table[:, : schema.continuous]),
             torch.tensor(options.withheld, device=options.device),
         )
         shares = torch.tensor(frequencies(schema, scaled)).to(self._table)
