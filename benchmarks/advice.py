@@ -14,7 +14,7 @@ from benchmarks.protocol import hide, load
 from tabdae import Imputer
 from tabdae.report import style
 
-# The design was chosen on other tables, and on other splits of Abalone and Computers.
+# The design was chosen on other tables, and on other splits of these four.
 TARGETS = {"abalone": "rings", "Computers": "price", "College": "Outstate", "hpc_data": "class"}
 COSTS = (0.003, 0.01, 0.03)
 EXHAUSTIVE = 9  # with more columns, the best fixed set is found by adding, dropping and swapping
