@@ -14,6 +14,8 @@ from tabdae.schema import Schema
 _LEVELS = np.concatenate([np.linspace(0, 0.98, 50), [0.99, 0.995, 0.999, 1]])
 _POOLED_CELLS = 60  # what the errors of all variables count for, beside a variable's own
 _PRIOR_CELLS = 5  # likewise a heavy-tailed prior, which matters only in a tiny table
+_ALIKE_CELLS = 15  # what it counts for that variables are alike in the scale of their errors
+_FAR = 5.0
 _PRIOR = np.abs(np.random.default_rng(0).standard_t(3, 2000))
 
 
@@ -32,12 +34,14 @@ class Calibration:
         centres = scaling.centre(fills[:, : schema.continuous], spreads)
         sizes = np.abs(truth[:, : schema.continuous] - centres) / spreads
         sizes[(scaling.deviation == 0) | (spreads < 100 * EXACT)] = np.nan  # mere rounding
-        pooled = sizes[~np.isnan(sizes)]
-        borrowed = [
-            (pooled, min(_POOLED_CELLS, len(pooled))),
-            (_PRIOR, _PRIOR_CELLS / (1 + len(pooled) / 50)),
+        columns = [own[~np.isnan(own)] for own in sizes.T]
+        factors = _factors(columns)
+        pooled = np.concatenate([[], *(own / f for own, f in zip(columns, factors, strict=True))])
+        worths = min(_POOLED_CELLS, len(pooled)), _PRIOR_CELLS / (1 + len(pooled) / 50)
+        reaches = [
+            _quantiles(own, [(pooled * factor, worths[0]), (_PRIOR, worths[1])])
+            for own, factor in zip(columns, factors, strict=True)
         ]
-        reaches = [_quantiles(own[~np.isnan(own)], borrowed) for own in sizes.T]
         naive = likeliest(
             schema, Belief(scaling.average[None], spreads, predictor.frequencies[None])
         )
@@ -59,6 +63,13 @@ def likeliest(schema: Schema, belief: Belief) -> np.ndarray:
     ends = np.cumsum(schema.categories, dtype=np.intp)
     codes = [part.argmax(1) for part in np.split(belief.probabilities, ends, 1)[:-1]]
     return np.column_stack([belief.means, *codes])
+
+
+def _factors(columns: list[np.ndarray]) -> list[float]:
+    """How large each variable's sizes are beside the others'. Fewer cells tell this than a tail."""
+    drawn_in = [own.clip(max=_FAR) for own in columns]
+    usual = (sum(own.sum() for own in drawn_in) + 1) / (sum(map(len, drawn_in)) + 1)
+    return [(own.sum() / usual + _ALIKE_CELLS) / (len(own) + _ALIKE_CELLS) for own in drawn_in]
 
 
 def _quantiles(own: np.ndarray, borrowed: list[tuple[np.ndarray, float]]) -> np.ndarray:
