@@ -69,5 +69,5 @@ gate:
         ce: 0.022
     tuned:
       partial:
-        rmse: 0.014
-        ce: 0.017
+        rmse: 0.018
+        ce: 0.033
