@@ -62,7 +62,7 @@ class LinearBaseline:
                 prediction.means[rows, target] = model.predict(features[rows])
                 continue
             # The labels that the regression knows share among them what their frequencies had.
-            first = schema.spans[target].start - schema.continuous
+            first = schema.category_span(target).start
             cells = np.ix_(rows, first + model.classes_.astype(int))
             share = prediction.probabilities[cells].sum(1, keepdims=True)
             prediction.probabilities[cells] = share * model.predict_proba(features[rows])

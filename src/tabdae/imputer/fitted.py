@@ -66,10 +66,7 @@ class Fitted:
 
     def target(self, column: Hashable) -> int:
         """The number of a column's variable, if it can be predicted."""
-        variable = self.encoder.index(column)
-        if variable >= self.model.schema.targets:
-            raise ValueError(f'text is never predicted, and "{column}" is text')
-        return variable
+        return self.encoder.target(column)
 
     def column(self, variable: int) -> Any:
         """The encoder's record of a variable."""

@@ -36,9 +36,7 @@ def fit(table: Any, options: Mapping[str, Any], progress: Callable[[float], None
         raise ValueError(f"the table has no column that can be predicted, only {found}; see kinds")
     filled = list(range(schema.targets))
     if options["columns"] is not None:
-        filled = sorted({encoder.index(label) for label in _labels(options["columns"])})
-        if texts := [schema.names[variable] for variable in filled if variable >= schema.targets]:
-            raise ValueError(f'text is never predicted, and "{texts[0]}" is text')
+        filled = sorted({encoder.target(label) for label in _labels(options["columns"])})
     model = Model.fit(
         schema,
         encoder.encode(sample.learned(encoder)),

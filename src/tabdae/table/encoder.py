@@ -88,6 +88,17 @@ class Encoder:
             )
         return self.schema.names.index(column.name)
 
+    def target(self, label: Hashable) -> int:
+        """As `index`, for a column that can be predicted."""
+        variable = self.index(label)
+        self._check_target(variable)
+        return variable
+
+    def _check_target(self, variable: int) -> None:
+        if variable >= self.schema.targets:
+            name = self.schema.names[variable]
+            raise ValueError(f'text is never predicted, and "{name}" is text')
+
     def locate(self, frame: pd.DataFrame) -> dict[str, Hashable]:
         """The frame's own label for each known column that it has, by name."""
         labels = zip(_positions(frame), frame.columns, strict=True)
@@ -113,10 +124,7 @@ class Encoder:
 
     def decode(self, variable: int, values: Floats) -> ExtensionArray:
         """The cells that the values (rows,) of a target stand for; NaN gives a missing cell."""
-        if variable >= self.schema.targets:
-            raise ValueError(
-                f'text is never predicted, and "{self.schema.names[variable]}" is text'
-            )
+        self._check_target(variable)
         return self._variables[variable].decode(values)
 
     def fill(
