@@ -186,3 +186,14 @@ def test_abalones_impossible_height_is_among_the_first_three():
     first = Imputer("fast", random_state=0).fit(table).audit(table)[:3]
     (expected,) = first["expected"][(first["column"] == "height") & (first["value"] == 1.13)]
     assert 0.1 < expected < 0.15
+
+
+@pytest.mark.parametrize("share", [0.02, 0.1])
+def test_an_amount_among_many_zeros_is_no_alarm_unless_it_is_far_out(share):
+    generator, table = np.random.default_rng(9), parcels(400, seed=9)[["length", "width"]]
+    table["claim"] = (generator.random(400) < share) * generator.gamma(4, 250, 400)
+    table.loc[1000, "claim"] = 1e6
+    worst, second = Imputer("fast", random_state=0).fit(table).audit(table)[:2].itertuples()
+    assert (worst.row, worst.column) == (1000, "claim")
+    assert worst.score > 3
+    assert second.score < 2

@@ -13,12 +13,14 @@ from tabdae.imputer.levels import level_probabilities, levels
 from tabdae.imputer.model import Model
 
 _ARBITRARY = 0.75  # the share of wrong cells that are not some other row's value
-_TAIL = 6  # degrees of freedom of the error on a right number
-_LEVEL, _REACH = 0.8, 1.44  # that share of Student's t₆ lies within that reach
+_TAIL = 4  # degrees of freedom of the error on a right number
+_LEVEL, _REACH = 0.8, 1.53  # that share of Student's t₄ lies within that reach
 _LEAST_SPREAD = 0.01  # in standard deviations, for a column that the others determine
 _FAR = 10.0  # in standard deviations from the column's average
+_FAR_TAIL = 6  # beyond it, a right value's chance falls as this power, whatever its row says
 _FEW_CELLS = 10  # each as many more cut the doubt about a number's model by a factor of e
 _DOUBT = 0.002  # the chance that a right label has nothing to do with its row
+_DOUBT_AMONG_ZEROS = 0.2  # the same for a right number, in a column of many zeros
 
 
 def evidence(fitted: Fitted, variable: int, cells: np.ndarray, belief: Belief) -> np.ndarray:
@@ -66,25 +68,27 @@ def _against_codes(codes: np.ndarray, chances: np.ndarray, shares: np.ndarray) -
 
 
 def _against_numbers(model: Model, variable: int, cells: np.ndarray, belief: Belief) -> np.ndarray:
-    scaling = model.predictor.scaling.take(np.array(variable))
+    scaling, count = model.predictor.scaling.take(np.array(variable)), model.counts[variable]
+    # From a handful of cells, a model may be sure of itself by chance.
+    size, log_doubt = 1.0, -(count + 1) / _FEW_CELLS
+    if not np.isnan(scaling.variation):
+        # Among many zeros an amount is rare, so it lies many deviations out, and far beyond the
+        # usual error. The yardstick is then an amount's own size, E[x²] / E[x].
+        ratio = scaling.deviation * scaling.width / scaling.average
+        size, log_doubt = ratio + 1 / ratio, max(log_doubt, np.log(_DOUBT_AMONG_ZEROS))
     with np.errstate(over="ignore"):  # u is as the scaling has it, but with no limit
         u = np.arcsinh(((cells - scaling.origin) / scaling.width).clip(-1e308, 1e308))
-        distances = np.abs(cells - scaling.average) / scaling.unit / _FAR
-    # Far out, a right value's chance falls as a power of the value itself, whatever its row says.
-    far = _TAIL * np.log(distances.clip(1, 1e308))
+        distances = np.abs(cells - scaling.average) / scaling.unit / (size * _FAR)
+    far = _FAR_TAIL * np.log(distances.clip(1, 1e308))
     if scaling.deviation == 0:
-        return (
-            np.where(u == 0, np.log(1 - _ARBITRARY), _against_novelty(model.counts[variable])) + far
-        )
+        return np.where(u == 0, np.log(1 - _ARBITRARY), _against_novelty(count)) + far
     standard, spreads = (u - scaling.shift) / scaling.deviation, belief.spreads[:, variable]
     misses = standard - scaling.centre(belief.means[:, variable], spreads)
     reach = model.alone.reach(np.full((1, model.schema.continuous), _LEVEL))[0, variable]
     in_row = _log_student(misses, _TAIL, np.maximum(spreads * reach / _REACH, _LEAST_SPREAD))
-    in_column = _log_student(standard, _TAIL, 0.8)  # of variance about 1
-    wrong = _log_mix(in_column, _log_student(standard, 1, 3.0), np.log(_ARBITRARY))
-    # From a handful of cells, a model may be sure of itself by chance.
-    right = _log_mix(in_row, in_column, -(model.counts[variable] + 1) / _FEW_CELLS)
-    return wrong - right + far
+    in_column = _log_student(standard, 6, 0.8 * size)  # of variance about size²
+    wrong = _log_mix(in_column, _log_student(standard, 1, 3 * size), np.log(_ARBITRARY))
+    return wrong - _log_mix(in_row, in_column, log_doubt) + far
 
 
 def _log_mix(first: np.ndarray, second: np.ndarray, log_share: float) -> np.ndarray:
