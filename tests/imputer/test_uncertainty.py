@@ -64,3 +64,12 @@ def test_wrong_arguments_are_named(fish):
         fish.imputer.sample(fish.holed, 0)
     with pytest.raises(ValueError, match='"weight" is a number'):
         fish.imputer.predict_proba(fish.holed, "weight")
+
+
+def test_draws_of_empty_rows_vary_as_the_columns_do_however_odd_the_errors_in_full_rows():
+    generator = np.random.default_rng(0)
+    noise = generator.standard_t(2, (800, 5)).clip(-8, 8) / 20
+    table = pd.DataFrame(generator.normal(size=(800, 1)) + noise)
+    draws = Imputer("fast", random_state=0).fit(table).sample(table[:400] * np.nan, 10)
+    # Half of a standard normal lies within 0.674 of 0.
+    assert np.median(np.abs(draws)) == pytest.approx(0.674, rel=0.1)

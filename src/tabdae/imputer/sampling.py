@@ -1,12 +1,24 @@
 """Multiple imputation: a row's missing cells drawn one after another, each given those before."""
 
 import numpy as np
+import pandas as pd
+from scipy.special import gammaincinv, ndtri
 
 from tabdae.dae.similar.search import Reference
 from tabdae.dae.tuned.ensemble import Belief
 from tabdae.dae.tuned.scaling import Scaling
-from tabdae.imputer.fitted import Fitted
+from tabdae.imputer.calibration import Calibration
+from tabdae.imputer.fitted import Fitted, Query
 from tabdae.imputer.levels import level_probabilities, levels
+
+_WIDEST = 0.999  # the share of errors, from the least, that can be drawn
+
+
+def completed(fitted: Fitted, query: Query, seed: int, number: int, start: int = 0) -> pd.DataFrame:
+    """The query's rows, which begin at position `start` of a table, in its draw of that number."""
+    generator = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number,)))
+    drawn = draw(fitted, query.values, generator, query.reference, query.own, start)
+    return fitted.encoder.fill(query.frame, drawn, fitted.filled)
 
 
 def draw(
@@ -15,23 +27,29 @@ def draw(
     generator: np.random.Generator,
     reference: Reference | None = None,
     own: np.ndarray | None = None,
+    start: int = 0,
 ) -> np.ndarray:
-    """A copy of `values`, (rows, slots), with every missing target drawn."""
-    model, drawn = fitted.model, values.copy()
-    doubt = _Doubt(fitted, generator)
-    while len(rows := np.flatnonzero(np.isnan(drawn[:, : model.schema.targets]).any(1))):
-        gaps = np.isnan(drawn[rows, : model.schema.targets])
-        # A variable that is never an input cannot inform the others, so it must follow them.
-        order = generator.random(gaps.shape) + 1 + ~model.withheld[: model.schema.targets]
-        turns, start = (order * gaps).argmax(1), 0
+    """A copy of `values`, (rows, slots), with every missing target drawn.
+
+    A cell's random numbers are fixed by its row's position, counted from `start`. So generators
+    that are seeded alike give the chunks of a table the draw that they would give the whole.
+    """
+    model, targets, drawn = fitted.model, fitted.model.schema.targets, values.copy()
+    doubt, calibration = _Doubt(fitted, generator), model.calibration(reference)
+    stream = np.random.PCG64(generator.integers(2**63)).advance(start * 2 * targets)
+    order, chances = np.random.Generator(stream).random((len(values), 2, targets)).swapaxes(0, 1)
+    # A variable that is never an input cannot inform the others, so it must follow them.
+    order += 1 + ~model.withheld[:targets]
+    while len(rows := np.flatnonzero(np.isnan(drawn[:, :targets]).any(1))):
+        done = 0
         for belief in model.beliefs(drawn[rows], reference, None if own is None else own[rows]):
-            part = slice(start, start := start + len(belief.means))
-            belief = doubt.shift(belief, drawn[rows[part]])
-            numbers = _draw_numbers(fitted, belief, reference, generator)
-            for variable in np.unique(turns[part]).tolist():
-                turn = turns[part] == variable
-                cells = _draw_cells(fitted, variable, belief, numbers, turn, generator)
-                drawn[rows[part][turn], variable] = cells
+            batch = rows[done : (done := done + len(belief.means))]
+            gaps = np.isnan(drawn[batch, :targets])
+            turns = (order[batch] * gaps).argmax(1)
+            unknown = (gaps.sum(1) - 1) / max(1, len(model.schema) - 1)
+            belief, chance = doubt.shift(belief, drawn[batch]), chances[batch, turns]
+            errors = _errors(calibration, belief.spreads, chance, unknown)
+            drawn[batch, turns] = _cells(fitted, belief, errors, turns, chance)
     return drawn
 
 
@@ -66,50 +84,61 @@ class _Doubt:
         return Belief(means, spreads, belief.probabilities * np.exp(shifts[:, continuous:]))
 
 
-def _draw_numbers(
-    fitted: Fitted, belief: Belief, reference: Reference | None, generator: np.random.Generator
+def _errors(
+    calibration: Calibration, spreads: np.ndarray, chances: np.ndarray, unknown: np.ndarray
 ) -> np.ndarray:
-    """With errors of the sizes that held-out cells showed: (rows, continuous)."""
-    scaling, uniform = fitted.model.predictor.scaling, generator.uniform(-1, 1, belief.means.shape)
-    errors = np.sign(uniform) * fitted.model.calibration(reference).reach(np.abs(uniform) * 0.999)
-    usual = scaling.restore(scaling.centre(belief.means, belief.spreads) + errors * belief.spreads)
-    if (zeros := np.flatnonzero(~np.isnan(scaling.variation))).size:
-        means, spreads = belief.means[:, zeros], belief.spreads[:, zeros]
-        usual[:, zeros] = _draw_zero_or_more(scaling.take(zeros), means, spreads, generator)
-    return usual
+    """The standardised error that each number stays below with its row's chance.
+
+    Held-out cells lay in nearly full rows, and their errors tell nothing of a cell in an empty one,
+    which varies as its whole column does. So an error is normal as far as the rest of the row is
+    `unknown` and the cell is unexplained. (rows, continuous), (rows,), (rows,) -> as the first.
+    """
+    signed = _WIDEST * (2 * chances[:, None] - 1)
+    held_out = np.sign(signed) * calibration.reach(np.abs(signed)) * spreads
+    unexplained = np.minimum(spreads, 1)
+    normal = ndtri((1 + signed) / 2) * unexplained
+    return held_out + unknown[:, None] * unexplained**2 * (normal - held_out)
 
 
-def _draw_zero_or_more(
-    scaling: Scaling, means: np.ndarray, spreads: np.ndarray, generator: np.random.Generator
+def _cells(
+    fitted: Fitted, belief: Belief, errors: np.ndarray, turns: np.ndarray, chances: np.ndarray
+) -> np.ndarray:
+    """For each row, the value that the variable whose turn it is stays below with that chance."""
+    schema, scaling = fitted.model.schema, fitted.model.predictor.scaling
+    numbers = scaling.restore(scaling.centre(belief.means, belief.spreads) + errors)
+    cells = np.empty(len(turns))
+    for variable in np.unique(turns).tolist():
+        rows = np.flatnonzero(turns == variable)
+        if variable >= schema.continuous:
+            weights = belief.probabilities[rows, schema.category_span(variable)]
+            cells[rows] = _choose(weights, chances[rows])
+        elif (values := levels(fitted, variable)) is not None:
+            theirs = Belief(*(part[rows] for part in belief))
+            weights = level_probabilities(fitted, variable, values, theirs)
+            cells[rows] = values[_choose(weights, chances[rows])]
+        else:
+            at = rows, variable
+            if not np.isnan(scaling.variation[variable]):
+                own = scaling.take(np.array([variable]))
+                numbers[at] = _zero_or_more(
+                    own, belief.means[at], belief.spreads[at], chances[rows]
+                )
+            cells[rows] = fitted.column(variable).snap(numbers[at])
+    return cells
+
+
+def _zero_or_more(
+    scaling: Scaling, means: np.ndarray, spreads: np.ndarray, chances: np.ndarray
 ) -> np.ndarray:
     """0 or a gamma draw, with the predicted mean and variance. A symmetric error is never 0."""
     sizes = np.maximum(means / scaling.width, 1e-12)
-    moment = (
-        1 + (spreads * scaling.deviation / sizes) ** 2
-    )  # the mean square, over the mean squared
-    chances = np.minimum((1 + scaling.variation) / moment, 1)
-    variation = np.maximum(chances * moment - 1, 1e-12)
-    draws = generator.gamma(1 / variation, variation) * sizes * scaling.width / chances
-    return np.where(generator.random(means.shape) < chances, draws, 0.0)
+    moment = 1 + (spreads * scaling.deviation / sizes) ** 2  # the mean square over the mean squared
+    positive = np.minimum((1 + scaling.variation) / moment, 1)
+    variation = np.maximum(positive * moment - 1, 1e-6)
+    quantiles = gammaincinv(1 / variation, np.maximum(1 - (1 - chances) / positive, 0))
+    return quantiles * variation * sizes * scaling.width / positive
 
 
-def _draw_cells(
-    fitted: Fitted,
-    variable: int,
-    belief: Belief,
-    numbers: np.ndarray,
-    rows: np.ndarray,
-    generator: np.random.Generator,
-) -> np.ndarray:
-    schema = fitted.model.schema
-    if variable >= schema.continuous:
-        return _choose(belief.probabilities[rows, schema.category_span(variable)], generator)
-    if (values := levels(fitted, variable)) is None:
-        return fitted.column(variable).snap(numbers[rows, variable])
-    theirs = Belief(*(part[rows] for part in belief))
-    return values[_choose(level_probabilities(fitted, variable, values, theirs), generator)]
-
-
-def _choose(weights: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+def _choose(weights: np.ndarray, chances: np.ndarray) -> np.ndarray:
     totals = weights.cumsum(1)
-    return (totals < generator.random((len(weights), 1)) * totals[:, -1:]).sum(1)
+    return (totals < chances[:, None] * totals[:, -1:]).sum(1)
