@@ -61,11 +61,14 @@ def count_arrivals(client):
 
 
 def test_the_command_fills_as_one_machine_does_and_sends_the_model_once(tabdae, holed, client):
-    command = "fill", "homes.csv", "--effort", "fast", "--intervals", 0.9
+    options = "--effort", "fast", "--intervals", 0.9, "--draws", 2
+    command = "fill", "homes.csv", "-o", "out.csv", *options
     alone = tabdae(*command)
+    written = {path: path.read_text() for path in Path().glob("out*")}
     arrivals = count_arrivals(client)
-    assert alone.status == 0
+    assert (alone.status, len(written)) == (0, 3)
     assert tabdae(*command, *TINY, "--scheduler", client.scheduler.address) == alone
+    assert {path: path.read_text() for path in written} == written
     assert arrivals() == [1, 1]
     assert not [name for name in client.cluster.scheduler.worker_plugins if "tabdae" in name]
 

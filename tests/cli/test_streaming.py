@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 
 from tabdae import Imputer
+from tabdae.imputer import sampling
 from tabdae.table import sample
+from tabdae.table.files import read_table
 
 TINY = ("--chunk-size", 0.002)  # about forty rows
 
@@ -91,3 +93,41 @@ def test_only_a_scheduler_needs_dask():
     )
     outcome = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert outcome.stderr == "tabdae: --scheduler needs Dask: pip install 'tabdae[cluster]'\n"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_draws_in_chunks_are_the_library_s_draws_of_the_whole(tabdae, holed, suffix):
+    options = "-o", f"out.{suffix}", "--draws", 2, "--effort", "fast", *TINY
+    assert tabdae("fill", f"homes.{suffix}", *options).status == 0
+    table = read_table(f"homes.{suffix}")
+    draws = Imputer("fast", random_state=0).fit(table.frame).sample(table.frame, 2, table.frame)
+    for number, draw in enumerate(draws, 1):
+        table.write(f"expected.{suffix}", draw)
+        found, expected = (read_table(f"{n}.{suffix}").frame for n in (f"out-{number}", "expected"))
+        pd.testing.assert_frame_equal(found, expected, atol=1e-4)
+
+
+def test_a_folder_is_drawn_as_one_table_and_the_seed_is_the_command_s(tabdae, holed, homes_model):
+    Path("parts").mkdir()
+    for start in (0, 100):
+        holed[start : start + 100].to_csv(f"parts/{start}.csv", index=False)
+
+    def drawn(table, seed):
+        tabdae("fill", table, "--model", homes_model, "-o", "out.csv", "--draws", 1, "--seed", seed)
+        return Path("out-1.csv").read_text()
+
+    assert drawn("parts", 1) == drawn("homes.csv", 1) != drawn("homes.csv", 2)
+
+
+def test_a_failure_in_the_last_draw_leaves_no_output(tabdae, holed, homes_model, monkeypatch):
+    completed, before = sampling.completed, sorted(Path().iterdir())
+
+    def fail_late(fitted, query, seed, number, start):
+        if number == 2 and start > 100:
+            raise MemoryError
+        return completed(fitted, query, seed, number, start)
+
+    monkeypatch.setattr(sampling, "completed", fail_late)
+    options = "-o", "out.csv", "--record", "cells.csv", "--draws", 3, *TINY
+    assert "out of memory" in tabdae("fill", "homes.csv", "--model", homes_model, *options).err
+    assert sorted(Path().iterdir()) == before

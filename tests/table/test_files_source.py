@@ -2,6 +2,7 @@
 
 import io
 import os
+from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ def frame_of(tables):
 
 
 def write(tables, path, fills):
-    with writing(path) as add:
+    with ExitStack() as pending, writing([path], pending) as add:
         for table in tables:
             add(table.content(path, table.frame.fillna(fills)))
 
@@ -101,10 +102,10 @@ def test_a_column_that_neither_end_shows_is_not_dropped(tmp_path):
 
 def test_a_file_must_not_change_between_passes(tmp_path):
     (tmp_path / "in.csv").write_text("town,size\n" + ROWS)
-    with open_source("in.csv", size=50) as source:
+    with open_source("in.csv", ReadOptions(), 50) as source:
         (tmp_path / "in.csv").write_text("town,size\nx,1\n" + ROWS)
         with pytest.raises(ValueError, match="must not change while it is read"):
-            list(source.map(id))
+            list(source.passes([id]))
 
 
 def test_standard_input_is_cut_like_a_file(monkeypatch):

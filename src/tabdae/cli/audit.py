@@ -51,7 +51,7 @@ def audit(
     from tabdae.table.files.output import check_holds
 
     if output is not None:
-        check_writable(output, [path, *([model] if model else [])])
+        check_writable(output, [path, model])
     table, imputer = steps.prepare(path, reading, modelling, model)
     if output is not None:
         check_holds(output, min(table.frame.count().sum(), top or table.frame.size))
@@ -77,21 +77,11 @@ def _in_the_files_terms(ranked: "pd.DataFrame", table: "Table") -> "pd.DataFrame
     """Rows by their lines, values as typed, and expected values in their column's manner."""
     import pandas as pd
 
-    typed = _as_typed(table)
     listed = pd.DataFrame({"line": table.lines[ranked["row"]], "column": ranked["column"]})
     listed = listed.assign(value="", expected="", score=ranked["score"].round(2))
     for name, cells in ranked.groupby("column"):
-        listed.loc[cells.index, "value"] = typed[name].to_numpy()[cells["row"]]
+        listed.loc[cells.index, "value"] = table.as_typed(str(name)).to_numpy()[cells["row"]]
         listed.loc[cells.index, "expected"] = table.spell(
             cells["expected"].infer_objects(), str(name)
         )
     return listed
-
-
-def _as_typed(table: "Table") -> "pd.DataFrame":
-    from tabdae.table.files.parquet import Parquet
-    from tabdae.table.files.typed import Changes
-
-    if isinstance(table._file, Parquet):
-        return table.frame.astype("str")
-    return table._file.typed.as_text(Changes({}, table.frame[[]], {}))

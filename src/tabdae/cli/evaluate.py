@@ -45,13 +45,12 @@ def evaluate(
     from tabdae.cli import steps, summary
     from tabdae.table.files import check_writable, write_frame
 
-    inputs = [path, str(model)] if model else [path]
     if report:
         if report.suffix.lower() not in (".html", ".htm"):
             raise ValueError(f"a report's name must end in .html, got {report}")
-        check_writable(report, inputs, table=False)
+        check_writable(report, [path, model], table=False)
     if output:
-        check_writable(output, inputs)
+        check_writable(output, [path, model])
     table, imputer = steps.prepare(path, reading, modelling, model)
 
     from tabdae.imputer import evaluating

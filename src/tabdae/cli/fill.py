@@ -63,9 +63,8 @@ def fill(
     from tabdae.report.wording import counted
 
     request = filling.Request(output, intervals, draws, record, columns)
-    request.check_paths([path, *([model] if model else [])], overwrite_input)
-    # A draw's share of the model's own error must be one for all rows, so draws are not chunked.
-    with prepared(path, reading, modelling, streaming, model, whole=draws > 0) as job:
+    request.check_paths([path, model], overwrite_input)
+    with prepared(path, reading, modelling, streaming, model) as job:
         request.check_table(job)
         job.imputer.set_params(columns=columns)
         learned = job.learn()
@@ -74,7 +73,11 @@ def fill(
         work = filling.Filling(
             job.imputer, reference, request, request.holed(job.account), job.source.parts > 0
         )
-        counts, unknown = job.write("Filling", work, request.streamed_paths)
+        drawings = [
+            filling.Drawing(work, modelling.seed, number, [name])
+            for number, name in enumerate(request.draw_paths)
+        ]
+        counts, unknown = job.write("Filling", work, *drawings)
     rows = None if learned is None else len(learned)
     summary.show_columns(job.account, job.imputer, unknown, rows, counts)
     written = summary.listed("standard output" if p == "-" else p for p in request.paths)

@@ -48,14 +48,14 @@ class Request:
         return [str(path.with_stem(f"{path.stem}-{n + 1}")) for n in range(self.draws)]
 
     @property
-    def paths(self) -> list[str]:
-        return [self.output, *self.draw_paths, *self.streamed_paths[1:]]
+    def record_paths(self) -> list[str]:
+        return [str(self.record)] if self.record else []
 
     @property
-    def streamed_paths(self) -> list[str]:
-        return [self.output, *([str(self.record)] if self.record else [])]
+    def paths(self) -> list[str]:
+        return [self.output, *self.draw_paths, *self.record_paths]
 
-    def check_paths(self, inputs: Sequence[str | Path], overwrite_input: bool) -> None:
+    def check_paths(self, inputs: Sequence[str | Path | None], overwrite_input: bool) -> None:
         check_writable(self.output, inputs, overwrite_input)
         for path in self.paths[1:]:
             check_writable(path, inputs)
@@ -90,6 +90,10 @@ class Filling:
     holed: list[str]
     in_folder: bool
 
+    @property
+    def paths(self) -> list[str]:
+        return [self.request.output, *self.request.record_paths]
+
     def __call__(self, table: Table) -> Done:
         from tabdae.imputer.predicting import UnfilledWarning
 
@@ -98,10 +102,6 @@ class Filling:
             filled = self.imputer.transform(table.frame, self.reference)[self.holed]
         ends, like = self._intervals(table) if request.level else (None, {})
         contents = [table.content(request.output, filled, ends, like, self.in_folder)]
-        if request.draws:  # of a table that is one chunk
-            draws = self.imputer.sample(table.frame, request.draws, self.reference)
-            for path, draw in zip(request.draw_paths, draws, strict=True):
-                table.write(path, draw[self.holed])
         fills = table.fills(filled)
         if request.record:
             record = _record(table, fills)
@@ -113,6 +113,25 @@ class Filling:
         names = {column.name: name for name, column in modelled(self.imputer, table).items()}
         sides = self.imputer.intervals(table.frame, self.request.level or 0, self.reference)
         return _side_by_side([side.rename(columns=names) for side in sides], self.holed)
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """The draw of this `number`, in the columns that `filling` completes."""
+
+    filling: Filling
+    seed: int
+    number: int
+    paths: list[str]
+
+    def __call__(self, table: Table) -> Done:
+        from tabdae.imputer.sampling import completed
+
+        filling, fitted = self.filling, self.filling.imputer.fitted_
+        query = fitted.query(table.frame, filling.reference)
+        drawn = completed(fitted, query, self.seed, self.number, table.start)
+        drawn = drawn.set_axis(table.frame.columns, axis=1)[filling.holed]
+        return Done([table.content(self.paths[0], drawn, bare=filling.in_folder)])
 
 
 def _side_by_side(

@@ -47,7 +47,7 @@ def predict(
         work = Prediction(
             imputer, target, column, title, probabilities, output, job.source.parts > 0
         )
-        _, unknown = job.write("Predicting", work, [output])
+        _, unknown = job.write("Predicting", work)
 
     summary.show_account(job.account, columns, unknown)
     errors = imputer.summary().to_dict("index")[target.name]

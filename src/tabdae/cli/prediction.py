@@ -23,6 +23,10 @@ class Prediction:
     output: str
     in_folder: bool
 
+    @property
+    def paths(self) -> list[str]:
+        return [self.output]
+
     def __call__(self, table: Table) -> Done:
         frame, name = table.frame, self.target.name
         cells = self.imputer.predict(frame, name)

@@ -42,7 +42,7 @@ def search(
     from tabdae.table.files.options import check_known, shown
 
     if output:
-        check_writable(output, [path, *([index] if index else [])])
+        check_writable(output, [path, index])
     table = steps.read(path, reading, verbatim=True)
     check_known([column], list(table.frame.columns))
     texts = table.frame[column].astype("str").fillna("").tolist()

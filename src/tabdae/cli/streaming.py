@@ -4,12 +4,14 @@ Every row is read and checked before any training, and again as the outputs are 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pandas as pd
 
@@ -33,6 +35,15 @@ class Done:
 
     contents: Sequence[Content]
     filled: Mapping[str, int] = field(default_factory=dict)
+
+
+class Work(Protocol):
+    """Makes of each chunk a content for each of its `paths`."""
+
+    @property
+    def paths(self) -> Sequence[str]: ...
+
+    def __call__(self, table: Table) -> Done: ...
 
 
 @dataclass(frozen=True)
@@ -60,20 +71,22 @@ class Job:
             self.imputer.fit(self.sample, progress=advance)
         return self.sample.learned(self.imputer.fitted_.encoder)
 
-    def write(
-        self, label: str, work: Callable[[Table], Done], paths: Sequence[str]
-    ) -> tuple[Counter[str], Unknown]:
-        """Write the `work` on each chunk; give the cells filled, and the labels not known."""
+    def write(self, label: str, *works: Work) -> tuple[Counter[str], Unknown]:
+        """Write what each work makes of the table; give the cells filled, and the unknown labels.
+
+        Each work has a pass of its own, so neither memory nor open files grow with their number.
+        """
         filled, unknown, rows = Counter[str](), Unknown(), 0
-        with ExitStack() as stack, progress(label) as advance:
-            # The first is finished last: it may replace the input, which must outlive any failure.
-            outputs = [stack.enter_context(writing(path)) for path in paths]
-            for done, count, odd in self.source.map(partial(_work, work, self.columns)):
-                for add, content in zip(outputs, done.contents, strict=True):
-                    add(content)
-                filled.update(done.filled)
-                unknown, rows = unknown.merged(odd), rows + count
-                advance(rows / self.account.rows)
+        told = [partial(_work, w, self.columns if w is works[0] else {}) for w in works]
+        # The first path is replaced last: it may be the input, which must outlive any failure.
+        with ExitStack() as pending, progress(label) as advance:
+            for number, results in groupby(self.source.passes(told), itemgetter(0)):
+                with writing(works[number].paths, pending) as add:
+                    for _, (done, count, odd) in results:
+                        add(*done.contents)
+                        filled.update(done.filled)
+                        unknown, rows = unknown.merged(odd), rows + count
+                        advance(rows / self.account.rows / len(works))
         return filled, unknown
 
 
@@ -84,16 +97,13 @@ def prepared(
     modelling: Modelling,
     streaming: Streaming,
     model: Path | None = None,
-    whole: bool = False,
 ) -> Iterator[Job]:
-    """The table at `path`, with the saved `model` or a new imputer; as one chunk if `whole`."""
+    """The table at `path`, with the saved `model` or a new imputer."""
     saved = steps.load(model, reading, modelling) if model else None
     options, size = steps.read_options(reading, saved), streaming.chunk_bytes
     with _workers(streaming.scheduler) as spread, ExitStack() as stack:
         with progress("Reading", measured=False):
-            source = stack.enter_context(
-                open_source(path, options, None if whole else size, spread)
-            )
+            source = stack.enter_context(open_source(path, options, size, spread))
             sampler = None if saved else Sampler(source.rows, modelling.seed, reading.kinds)
             account, sample = source.scan(partial(_survey, sampler, source.parts > 0), _merged)
         if source.parts:
@@ -126,7 +136,5 @@ def _merged(first: _Survey, later: _Survey) -> _Survey:
     return account.merged(later_account), both
 
 
-def _work(
-    work: Callable[[Table], Done], columns: Mapping[str, Any], table: Table
-) -> tuple[Done, int, Unknown]:
+def _work(work: Work, columns: Mapping[str, Any], table: Table) -> tuple[Done, int, Unknown]:
     return work(table), len(table.frame), Unknown.of(table.frame, columns)

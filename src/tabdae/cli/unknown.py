@@ -30,8 +30,7 @@ class Unknown:
         return cls(counts, labels)
 
     def merged(self, later: "Unknown") -> "Unknown":
-        labels = {
-            name: list(dict.fromkeys(self.labels.get(name, []) + theirs))[:MOST_LABELS]
-            for name, theirs in later.labels.items()
-        }
+        labels = dict(self.labels)
+        for name, theirs in later.labels.items():
+            labels[name] = list(dict.fromkeys(labels.get(name, []) + theirs))[:MOST_LABELS]
         return Unknown(self.cells + later.cells, labels)

@@ -14,7 +14,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tabdae.atomic import replacing
-from tabdae.table.files.sheets import MAX_ROWS, write_sheet
 
 Format = Literal["text", "parquet", "workbook"]
 # A chunk on its way out: bytes of the input's own format, Arrow for Parquet, or a plain frame.
@@ -27,6 +26,7 @@ FORMATS: dict[str, Format] = {
     **dict.fromkeys((".xlsx", ".xlsm"), "workbook"),
 }
 TABBED = (".tsv", ".tab")
+MAX_ROWS = 1_048_575  # of a sheet, less one for the header
 _HELD = 2**25  # bytes of standard output that wait in memory, and not in a temporary file
 
 
@@ -45,7 +45,7 @@ def format_of(path: str | Path) -> Format:
 
 def check_writable(
     path: str | Path,
-    inputs: Iterable[str | Path] = (),
+    inputs: Iterable[str | Path | None] = (),
     overwrite_input: bool = False,
     *,
     table: bool = True,
@@ -63,7 +63,7 @@ def check_writable(
         format_of(path)
     if not target.parent.is_dir():
         raise FileNotFoundError(f"the output's folder must exist, got {target.parent}")
-    sources = [Path(source) for source in inputs if str(source) != STANDARD]
+    sources = [Path(source) for source in inputs if source and str(source) != STANDARD]
     if target.parent in map(Path.resolve, sources):
         raise ValueError(f"the output must lie outside the folder of parts, got {path}")
     if target.exists():
@@ -91,38 +91,49 @@ def check_holds(path: str | Path, rows: int) -> None:
 
 
 @contextmanager
-def writing(path: str | Path) -> Iterator[Callable[[Content], None]]:
-    """Yields the function that takes each chunk. Nothing shows until all have come."""
-    with _opened(path) as stream, ExitStack() as closing:
-        sink = _Sink(path, stream, closing)
-        yield sink.add
-        if sink.sheet:
-            write_sheet(pd.concat(sink.sheet), stream)
+def writing(paths: Iterable[str | Path], pending: ExitStack) -> Iterator[Callable[..., None]]:
+    """Yields the function that takes a chunk's content for each path.
+
+    The outputs are complete when the block ends, but show only if `pending` closes without an
+    error. So all that share it appear together, the last first, or none does.
+    """
+    with ExitStack() as closing:
+        sinks = [_Sink(path, _opened(path, closing, pending), closing) for path in paths]
+
+        def add(*contents: Content) -> None:
+            for sink, content in zip(sinks, contents, strict=True):
+                sink.add(content)
+
+        yield add
+        for sink in sinks:
+            sink.finish()
 
 
-def write_frame(frame: pd.DataFrame, path: str | Path) -> None:
+def write_frame(frame: Content, path: str | Path) -> None:
     """Write a frame without its index, in the format that the suffix names; "-" takes CSV."""
-    with writing(path) as add:
+    with ExitStack() as pending, writing([path], pending) as add:
         add(frame)
 
 
-@contextmanager
-def _opened(path: str | Path) -> Iterator[IO[bytes]]:
+def _opened(path: str | Path, closing: ExitStack, pending: ExitStack) -> IO[bytes]:
     if str(path) == STANDARD:
-        with tempfile.SpooledTemporaryFile(_HELD) as held:
-            yield held
-            held.seek(0)
-            sys.stdout.flush()
-            shutil.copyfileobj(held, sys.stdout.buffer)
-            sys.stdout.buffer.flush()
-    else:
-        with replacing(path) as draft, draft.open("wb") as stream:
-            yield stream
+        return pending.enter_context(_held_back())
+    return closing.enter_context(pending.enter_context(replacing(path)).open("wb"))
+
+
+@contextmanager
+def _held_back() -> Iterator[IO[bytes]]:
+    with tempfile.SpooledTemporaryFile(_HELD) as held:
+        yield held
+        held.seek(0)
+        sys.stdout.flush()
+        shutil.copyfileobj(held, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
 
 
 class _Sink:
     def __init__(self, path: str | Path, stream: IO[bytes], closing: ExitStack) -> None:
-        self.sheet: list[pd.DataFrame] = []  # a workbook can only be written whole
+        self._sheet: list[pd.DataFrame] = []  # a workbook can only be written whole
         self._path, self._format, self._stream = path, format_of(path), stream
         self._closing, self._rows = closing, 0
         self._parquet: pq.ParquetWriter | None = None
@@ -135,13 +146,19 @@ class _Sink:
         else:
             self._add_arrow(content)
 
+    def finish(self) -> None:
+        if self._sheet:
+            from tabdae.table.files.sheets import write_sheet  # openpyxl is slow to load
+
+            write_sheet(pd.concat(self._sheet), self._stream)
+
     def _add_frame(self, frame: pd.DataFrame) -> None:
         self._rows += len(frame)
         check_holds(self._path, self._rows)
         if self._format == "parquet":
             self._add_arrow(pa.Table.from_pandas(frame.rename(columns=str), preserve_index=False))
         elif self._format == "workbook":
-            self.sheet.append(frame)
+            self._sheet.append(frame)
         else:
             separator = "\t" if suffix_of(self._path) in TABBED else ","
             is_first = self._stream.tell() == 0

@@ -67,6 +67,12 @@ class Parquet:
         """`values` as they would be read back from the column `like`."""
         return _series(pa.chunked_array([self._like(values, like)])).set_axis(values.index)
 
+    def spell(self, values: pd.Series, like: str) -> pa.Array:
+        return as_array(self.rounded(values, like).astype("str"))
+
+    def as_typed(self, name: str) -> pd.Series:
+        return self.frame[name].astype("str")
+
     def _like(self, values: pd.Series, name: str) -> pa.Array:
         """`values` in the type of a column."""
         wanted, array = self.table[name].type, as_array(values)

@@ -10,7 +10,7 @@ from openpyxl.utils.exceptions import IllegalCharacterError
 
 from tabdae.table.files.options import shown
 
-MAX_ROWS, _MAX_TEXT = 1_048_575, 32_767  # Excel's own limits, less a row for the header
+_MAX_TEXT = 32_767  # Excel's own limit
 
 
 def write_sheet(frame: pd.DataFrame, stream: IO[bytes]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import accumulate, chain
+from itertools import accumulate, chain, product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,14 +16,12 @@ from tabdae.table.files.output import STANDARD
 from tabdae.table.files.parquet_parts import parquet_pieces
 from tabdae.table.files.parts import Part, parts_in
 from tabdae.table.files.spelling import Evidence, Spelling, StrayError
-from tabdae.table.files.table import PIPED, Table, format_in, read_bytes, read_table
+from tabdae.table.files.table import PIPED, Table, format_in, read_bytes
 from tabdae.table.files.text_parts import TextPiece, text_pieces
 
 T = TypeVar("T")
 # Calls a function on each piece, here or on other machines, and chains the results in order.
 Spread = Callable[[Callable[[Any], Iterable[Any]], Sequence[Any]], Iterator[Any]]
-
-CHUNK_BYTES = 8_000_000
 
 
 def here(work: Callable[[Any], Iterable[T]], pieces: Sequence[Any]) -> Iterator[T]:
@@ -49,10 +47,15 @@ class Source:
     _spread: Spread = here
     _evidence: Evidence | None = None
     _decide: Callable[[Any], Spelling | None] = lambda evidence: None
+    _spelling: Spelling | None = None
 
-    def map(self, work: Callable[[Table], T]) -> Iterator[T]:
-        """`work` on each chunk, in order. A `scan` must come first, to settle the reading."""
-        return self._spread(partial(_on_tables, work, self._decide(self._evidence)), self._pieces)
+    def passes(self, works: Sequence[Callable[[Table], T]]) -> Iterator[tuple[int, T]]:
+        """Each work in turn on each chunk in order, as the work's number and its result.
+
+        A `scan` must come first, to settle the reading.
+        """
+        tasks = list(product(range(len(works)), self._pieces))
+        return self._spread(partial(_on_tables, works, self._spelling), tasks)
 
     def scan(self, work: Callable[[Table], T], merge: Callable[[T, T], T]) -> T:
         """The merged `work` on every chunk. What cannot be read raises ValueError with its line.
@@ -60,8 +63,9 @@ class Source:
         A cell that shows another manner, such as the first fraction of a column, starts it anew.
         """
         while True:
+            self._spelling = self._decide(self._evidence)
             try:
-                return reduce(merge, self.map(work))
+                return reduce(merge, (result for _, result in self.passes([work])))
             except StrayError as stray:
                 assert self._evidence is not None
                 self._evidence = self._evidence.including(stray)
@@ -69,19 +73,14 @@ class Source:
 
 @contextmanager
 def open_source(
-    path: str | Path,
-    options: ReadOptions | None = None,
-    size: int | None = CHUNK_BYTES,
-    spread: Spread = here,
+    path: str | Path, options: ReadOptions, size: int, spread: Spread = here
 ) -> Iterator[Source]:
     """A file, a folder of parts, or standard input for "-", in chunks of about `size` bytes.
 
-    A workbook is always one chunk, and so is any file if `size` is None.
+    A workbook is always one chunk.
     """
-    options, folder = options or ReadOptions(), Path(path)
-    if size is None:
-        yield _whole(read_table(path, options))
-    elif str(path) != STANDARD and folder.is_dir():
+    folder = Path(path)
+    if str(path) != STANDARD and folder.is_dir():
         parts = parts_in(folder)
         yield replace(_cut(str(path), parts, options, size, spread), parts=len(parts))
     elif str(path) != STANDARD and folder.is_file():
@@ -148,5 +147,8 @@ def _format(part: Part, options: ReadOptions) -> str:
         return format_in(head + stream.read(), options)
 
 
-def _on_tables(work: Callable[[Table], T], spelling: Spelling | None, piece: Any) -> Iterator[T]:
-    return map(work, piece.tables(spelling))
+def _on_tables(
+    works: Sequence[Callable[[Table], T]], spelling: Spelling | None, task: tuple[int, Any]
+) -> Iterator[tuple[int, T]]:
+    number, piece = task
+    return ((number, works[number](table)) for table in piece.tables(spelling))

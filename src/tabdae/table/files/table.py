@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,12 +20,14 @@ from tabdae.table.files.output import (
     check_writable,
     format_of,
     suffix_of,
-    writing,
+    write_frame,
 )
 from tabdae.table.files.parquet import Parquet
 from tabdae.table.files.textfile import TextFile
-from tabdae.table.files.typed import Changes
-from tabdae.table.files.workbook import Workbook
+from tabdae.table.files.typed import Changes, Typed
+
+if TYPE_CHECKING:
+    from tabdae.table.files.workbook import Workbook
 
 PIPED = "standard input"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -48,7 +50,7 @@ class Table:
     frame: pd.DataFrame = field(repr=False)
     lines: Positions = field(repr=False)
     markers: dict[str, dict[str, int]]
-    _file: TextFile | Workbook | Parquet = field(repr=False)
+    _file: "TextFile | Workbook | Parquet" = field(repr=False)
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
@@ -70,8 +72,7 @@ class Table:
         Rows are matched by position. `like` maps a column of `extra` to the column in whose
         manner it is written.
         """
-        with writing(path) as add:
-            add(self.content(path, filled, extra, like))
+        write_frame(self.content(path, filled, extra, like), path)
 
     def content(
         self,
@@ -86,13 +87,12 @@ class Table:
         file, wanted = self._file, format_of(path)
         if isinstance(file, Parquet):
             return file.changed(changes) if wanted == "parquet" else self._as_values(changes)
-        if isinstance(file, Workbook) and wanted == "workbook":
+        if isinstance(file, TextFile):
+            if wanted == "text" and not bare and not self._needs_another_separator(path):
+                return file.changed(changes)
+        elif wanted == "workbook":
             return file.changed(changes, macros=suffix_of(path) == ".xlsm")
-        if wanted != "text":
-            return self._as_values(changes)
-        if isinstance(file, Workbook) or bare or self._needs_another_separator(path):
-            return file.typed.as_text(changes)
-        return file.changed(changes)
+        return file.typed.as_text(changes) if wanted == "text" else self._as_values(changes)
 
     def check_writable(self, path: str | Path, overwrite_input: bool = False) -> None:
         """Raise now whatever can be foreseen about `write(path, ...)`."""
@@ -102,7 +102,7 @@ class Table:
 
     def fills(self, filled: pd.DataFrame) -> dict[str, pd.Series]:
         """The cells that `write` takes from `filled`, by column and indexed by position."""
-        original, fills = _frame_of(self._file), {}
+        original, fills = self._cells.frame, {}
         for name, values in filled.reset_index(drop=True).items():
             changed = original[name].isna().to_numpy() & values.notna().to_numpy()
             changed[self.locked.get(str(name), [])] = False
@@ -112,14 +112,20 @@ class Table:
 
     def spell(self, values: pd.Series, like: str) -> list[str]:
         """`values` as text, in the manner of the column `like`."""
-        if isinstance(self._file, Parquet):
-            return self._file.rounded(values, like).astype("str").tolist()
-        return self._file.typed.spell(values, like).to_pylist()
+        return self._cells.spell(values, like).to_pylist()
+
+    def as_typed(self, name: str) -> pd.Series:
+        """A column's cells as the text that the file holds."""
+        return self._cells.as_typed(name)
+
+    @property
+    def _cells(self) -> Typed | Parquet:
+        return self._file if isinstance(self._file, Parquet) else self._file.typed
 
     def _changes(
         self, filled: pd.DataFrame, extra: pd.DataFrame | None, like: Mapping[str, str]
     ) -> Changes:
-        original = _frame_of(self._file)
+        original = self._cells.frame
         extra = original[[]] if extra is None else extra.rename(columns=str)
         for frame in (filled, extra):
             if len(frame) != len(original):
@@ -136,19 +142,14 @@ class Table:
 
     def _as_values(self, changes: Changes) -> pd.DataFrame:
         """The filled frame for another format, rounded as the file would have been."""
-        frame = _frame_of(self._file).copy()
+        frame = self._cells.frame.copy()
         for name, values in changes.fills.items():
-            fills = self._rounded(values, name)
+            fills = self._cells.rounded(values, name)
             frame[name] = pd.concat([frame[name].drop(fills.index), fills]).sort_index()
         for title, values in changes.extra.items():
             like = changes.like.get(str(title))
-            frame[title] = self._rounded(values, like) if like else values
+            frame[title] = self._cells.rounded(values, like) if like else values
         return frame
-
-    def _rounded(self, values: pd.Series, like: str) -> pd.Series:
-        if isinstance(self._file, Parquet):
-            return self._file.rounded(values, like)
-        return self._file.typed.rounded(values, like)
 
 
 def read_table(path: str | Path, options: ReadOptions | None = None) -> Table:
@@ -160,7 +161,7 @@ def read_table(path: str | Path, options: ReadOptions | None = None) -> Table:
     if not piped and Path(path).is_dir():
         raise ValueError(
             f"a table must be one file, got the folder {path}.\n"
-            "Only fit, predict and fill without --draws take a folder of parts"
+            "Only fill, fit and predict take a folder of parts"
         )
     data = sys.stdin.buffer.read() if piped else Path(path).read_bytes()
     return read_bytes(PIPED if piped else str(path), data, options or ReadOptions())
@@ -189,14 +190,10 @@ def format_in(data: bytes, options: ReadOptions) -> Format:
 def _read(name: str, data: bytes, options: ReadOptions) -> Table:
     kind = format_in(data, options)
     if kind == "workbook":
+        from tabdae.table.files.workbook import Workbook  # openpyxl is slow to load
+
         book = Workbook.read(data, options)
-        layout, gaps = book.typed.layout, book.typed.frame.isna()
-        locked = {
-            column: np.flatnonzero(book.locked[layout.rows, at] & gaps[column].to_numpy())
-            for column, at in layout.columns.items()
-        }
-        locked = {column: rows for column, rows in locked.items() if len(rows)}
-        return _from_grid(name, "workbook", book, sheet=book.sheet, locked=locked)
+        return _from_grid(name, "workbook", book, sheet=book.sheet, locked=book.locked_gaps())
     if kind == "parquet":
         return from_parquet(name, Parquet.read(data, options))
     return from_text(name, TextFile.read(data, options))
@@ -213,7 +210,7 @@ def from_text(name: str, file: TextFile) -> Table:
     )
 
 
-def _from_grid(name: str, kind: Format, file: TextFile | Workbook, **details: Any) -> Table:
+def _from_grid(name: str, kind: Format, file: "TextFile | Workbook", **details: Any) -> Table:
     typed = file.typed
     layout, lines = typed.layout, typed.grid.lines
     return Table(
@@ -228,7 +225,3 @@ def _from_grid(name: str, kind: Format, file: TextFile | Workbook, **details: An
         kept=typed.kept(),
         **details,
     )
-
-
-def _frame_of(file: TextFile | Workbook | Parquet) -> pd.DataFrame:
-    return file.frame if isinstance(file, Parquet) else file.typed.frame

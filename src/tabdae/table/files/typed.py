@@ -108,11 +108,14 @@ class Typed:
         manner = self._manner_for(values, like)
         return manner.parse(manner.spell(values)).set_axis(values.index) if manner else values
 
+    def as_typed(self, name: str) -> pd.Series:
+        return self.grid.column(self.layout.rows, self.layout.columns[name]).to_pandas()
+
     def as_text(self, changes: Changes) -> pd.DataFrame:
         """The table alone, every cell as it was typed or would be."""
         columns = {}
-        for name, position in self.layout.columns.items():
-            columns[name] = self.grid.column(self.layout.rows, position).to_pandas()
+        for name in self.layout.columns:
+            columns[name] = self.as_typed(name)
             if (fills := changes.fills.get(name)) is not None:
                 columns[name].iloc[fills.index] = self.spell(fills, name).to_pylist()
         for title in changes.extra:

@@ -14,7 +14,7 @@ import pandas as pd
 from openpyxl.cell import Cell, MergedCell
 from openpyxl.worksheet.worksheet import Worksheet
 
-from tabdae.table.files.cells import Grid, Mask, texts, trimmed
+from tabdae.table.files.cells import Grid, Mask, Positions, texts, trimmed
 from tabdae.table.files.layout import Layout, find_layout
 from tabdae.table.files.numbers import look_two_ways
 from tabdae.table.files.options import (
@@ -62,6 +62,15 @@ class Workbook:
         layout = find_layout(grid, options)
         typed = Typed.read(grid, layout, options, _native_columns(grid, layout, native, options))
         return cls(data, sheet.title, typed, native, formulas | merged.reshape(shape))
+
+    def locked_gaps(self) -> dict[str, Positions]:
+        """The observations whose gap is locked, in the columns that have any."""
+        layout, gaps = self.typed.layout, self.typed.frame.isna()
+        found = {
+            name: np.flatnonzero(self.locked[layout.rows, at] & gaps[name].to_numpy())
+            for name, at in layout.columns.items()
+        }
+        return {name: rows for name, rows in found.items() if len(rows)}
 
     def changed(self, changes: Changes, macros: bool) -> bytes:
         book = _load(self.data, rich_text=True, keep_vba=macros)
