@@ -21,7 +21,7 @@ ROWS = "".join(f"t{n},{n}\n" for n in range(1, 30))
 def small_limits(monkeypatch, tmp_path):
     """As in a large file, most rows are in neither the sample nor the ends."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(text_parts, "_ENDS", 130)
+    monkeypatch.setattr(text_parts, "ENDS", 130)
     monkeypatch.setattr(spelling, "SAMPLE", 12)
 
 

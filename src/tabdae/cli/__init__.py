@@ -1,6 +1,8 @@
 """The `tabdae` command: a module for each subcommand, which imports what it needs as it runs."""
 
+import atexit
 import errno
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -60,11 +62,16 @@ def _overview(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. A user's mistake is a line or two, no traceback."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:  # the process is ours
+        # The libraries make a million lasting objects. Searching those for garbage, while they
+        # load and again at exit, would take a third of a short command's time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
+        arguments = sys.argv[1:]
     # Asked to stop, unwind as for Ctrl-C, so that no half-written draft stays behind.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        status = app(arguments or ["--help"], "tabdae", standalone_mode=False) or 0
+        status = app(list(arguments) or ["--help"], "tabdae", standalone_mode=False) or 0
     except typer.TyperException as error:
         complain(f"{error.format_message()}\nSee --help for the commands and their options.")
         return error.exit_code

@@ -19,6 +19,7 @@ from tabdae.table.files.dialect import (
 from tabdae.table.files.options import ReadOptions
 
 _BLOCK = 2**20  # bytes
+ENDS = 2**20  # bytes at either end of a file, in which its header and its notes are sought
 
 
 class Span(NamedTuple):
@@ -30,8 +31,11 @@ class Span(NamedTuple):
 
 
 def cut(path: Path, options: ReadOptions, size: int) -> tuple[Dialect, list[Span]]:
-    """The file's dialect, and spans of about `size` characters that cover it."""
-    encoding = _encoding(path, options.encoding)
+    """The file's dialect, and spans of up to about `size` characters that cover it.
+
+    Those at its ends are short, because they are read once more.
+    """
+    encoding, total = _encoding(path, options.encoding), path.stat().st_size
     # A byte that is no text passes here, to be reported with its line when its span is read.
     errors = "surrogatepass" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
     with path.open(encoding=encoding, errors=errors, newline="") as stream:
@@ -40,12 +44,13 @@ def cut(path: Path, options: ReadOptions, size: int) -> tuple[Dialect, list[Span
         dialect = Dialect.of(opening.removeprefix(BOM), encoding, options.separator)
         stream.seek(0)
         stream.read(len(skipped))
-        spans, start, line = [], 0, (options.skip or 0) + 1
-        while lines := _whole_rows(stream, size, dialect, line):
+        spans, start, line, room = [], 0, (options.skip or 0) + 1, ENDS
+        while lines := _whole_rows(stream, min(size, room), dialect, line):
             stop = start + len((skipped + "".join(lines)).encode(encoding, errors))
             spans.append(Span(start, stop, line))
             skipped, start, line = "", stop, line + len(lines)
-    if spans and start != path.stat().st_size:
+            room = max(ENDS, total - start - 2 * ENDS)
+    if spans and start != total:
         raise ValueError(f"a large file in {encoding} cannot be cut into chunks; save it as UTF-8")
     return dialect, spans
 

@@ -90,12 +90,11 @@ class Dates:
 
     def parse(self, cells: pa.Array) -> pd.Series:
         """The value of each cell; missing where a cell is null or is not in this manner."""
-        encoded = cells.dictionary_encode()
-        distinct = encoded.dictionary.to_pandas()
-        values = self._read(distinct, self.formats[0])
+        typed = cells.to_pandas()
+        values = self._read(typed, self.formats[0])
         for pattern in self.formats[1:]:
-            values = values.fillna(self._read(distinct[values.isna()], pattern))
-        return pd.Series(values.array.take(encoded.indices.fill_null(-1), allow_fill=True))
+            values = values.fillna(self._read(typed[values.isna()], pattern))
+        return values
 
     def spell(self, values: pd.Series) -> pa.Array:
         codes, distinct = pd.factorize(pd.to_datetime(values, utc=bool(self.zone)))

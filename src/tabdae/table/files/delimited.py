@@ -1,11 +1,9 @@
 """CSV and TSV: bytes into a grid of cells, and new cells spliced into the same bytes."""
 
 import codecs
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +12,6 @@ import pyarrow.compute as pc
 from tabdae.table.files.cells import TEXT, Grid, Positions, matching, texts, trimmed
 from tabdae.table.files.dialect import Dialect, behead, choose_encoding, decode
 from tabdae.table.files.options import ReadOptions, check_width, shown
-
-_BATCH = 500  # rows; few enough that the garbage collector never sees them
 
 
 @dataclass(frozen=True)
@@ -28,9 +24,7 @@ class Delimited:
 
     head: str
     body: bytes
-    encoding: str
-    separator: str
-    quote: str
+    dialect: Dialect
     grid: Grid
     quoted_breaks: Positions | None
 
@@ -44,14 +38,16 @@ class Delimited:
     @classmethod
     def split(cls, head: str, text: str, dialect: Dialect, first: int) -> "Delimited":
         """`text` holds whole rows, from line number `first`."""
-        body, separator, quote = text.encode(), dialect.separator, dialect.quote
-        cells, widths, lines = _split(body, dialect, first)
-        quoted = None
-        if quote in text:
-            breaks = f"\r\n|[\r\n]|\\x{ord(separator):02x}"
-            quoted = np.append(0, np.cumsum(pc.count_substring_regex(cells, breaks).to_numpy()))
-        grid = Grid(trimmed(cells), np.cumsum([0, *widths]), np.array(lines, np.int64))
-        return cls(head, body, dialect.encoding, separator, quote, grid, quoted)
+        rows, lines = dialect.split(text, first)
+        cells, quoted = rows.flatten(), None
+        if dialect.quote in text:
+            breaks = pc.count_substring(cells, dialect.separator).to_numpy()
+            if lines[-1] - first > len(rows):
+                breaks = breaks + pc.count_substring_regex(cells, "\r\n|[\r\n]").to_numpy()
+            quoted = np.append(0, breaks.cumsum())
+        grid = Grid(trimmed(cells), rows.offsets.to_numpy(), lines[:-1])
+        check_width(grid.widths.max(initial=0))
+        return cls(head, text.encode(), dialect, grid, quoted)
 
     def raw(self, cells: Positions) -> list[str]:
         """These cells of the grid, with their quotes and spaces."""
@@ -60,15 +56,16 @@ class Delimited:
 
     def dressed(self, cells: pa.Array, raw: Sequence[str]) -> pa.Array:
         """`cells` quoted where they must be, and quoted and indented as all of `raw` are."""
+        quote, separator = self.dialect.quote, self.dialect.separator
         indent = " " if raw and all(cell.startswith(" ") for cell in raw) else ""
-        special = f"(?s).*[\r\n{self.quote}\\x{ord(self.separator):02x}].*"
-        always = raw and all(cell.lstrip().startswith(self.quote) for cell in raw)
+        special = f"(?s).*[\r\n{quote}\\x{ord(separator):02x}].*"
+        always = raw and all(cell.lstrip().startswith(quote) for cell in raw)
         # Quotes that a cell needs show no habit.
         always = always and not matching(texts(c.strip()[1:-1] for c in raw), special).all()
         cells = cells.fill_null("")
-        doubled = pc.replace_substring(cells, self.quote, 2 * self.quote)
+        doubled = pc.replace_substring(cells, quote, 2 * quote)
         needy = matching(cells, "(?s).+" if always else special)
-        return joined(indent, pc.if_else(needy, joined(self.quote, doubled, self.quote), cells))
+        return joined(indent, pc.if_else(needy, joined(quote, doubled, quote), cells))
 
     def spans(self, cells: Positions) -> tuple[Positions, Positions]:
         """Where these cells of the grid start and stop in `body`, with their quotes and spaces."""
@@ -92,10 +89,10 @@ class Delimited:
         size = pc.sum(pc.binary_length(result)).as_py()
         text = self.head + codecs.decode(memoryview(result.buffers()[2])[:size], "utf-8")
         try:
-            return text.encode(self.encoding)
+            return text.encode(self.dialect.encoding)
         except UnicodeEncodeError as error:
             raise ValueError(
-                f"the file's encoding, {self.encoding}, cannot hold "
+                f"the file's encoding, {self.dialect.encoding}, cannot hold "
                 f"{shown(text[error.start : error.end])}; save the input as UTF-8"
             ) from None
 
@@ -106,7 +103,7 @@ class Delimited:
         feeds, returns = data == ord("\n"), data == ord("\r")
         pairs = returns[:-1] & feeds[1:]
         feeds[1:] &= ~pairs
-        stops = np.flatnonzero(feeds | returns | (data == ord(self.separator)))
+        stops = np.flatnonzero(feeds | returns | (data == ord(self.dialect.separator)))
         return np.append(0, stops + 1 + pairs[stops]), np.append(stops, len(self.body))
 
 
@@ -114,20 +111,3 @@ def joined(*parts: pa.Array | str) -> pa.Array:
     """The parts joined cell by cell."""
     typed = [pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, "")]
     return pc.binary_join_element_wise(*typed)
-
-
-def _split(body: bytes, dialect: Dialect, first: int) -> tuple[pa.Array, list[int], list[int]]:
-    """All cells in one array, and each row's width and line."""
-    found = dialect.rows(io.TextIOWrapper(io.BytesIO(body), "utf-8", newline=""), first)
-    batches, lines = [texts([])], [first]
-    widths: list[int] = []
-    while True:
-        rows = []
-        for row, below in islice(found, _BATCH):
-            rows.append(row)
-            lines.append(below)
-        if not rows:
-            return pa.concat_arrays(batches), widths, lines[:-1]
-        widths.extend(map(len, rows))
-        check_width(max(widths[-len(rows) :]))
-        batches.append(texts(chain.from_iterable(rows)))

@@ -10,8 +10,13 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Self
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 from clevercsv import Detector
+
+from tabdae.table.files.cells import TEXT, Positions, texts
 
 ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252")  # of those that fit, the first is taken
 SEPARATORS = (",", ";", "\t", "|")
@@ -24,6 +29,8 @@ _BOMS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
+_ROWS = pa.large_list(TEXT)
+_BATCH = 200  # rows; few enough that the garbage collector never sees them
 _NOT_TEXT = "expected CSV, TSV, Parquet or .xlsx, got {}; if it is text, pass --encoding"
 
 
@@ -39,6 +46,23 @@ class Dialect:
         if 20 * len(re.findall("[\0-\x08\x0e-\x19]", text[:4096])) > max(len(text[:4096]), 20):
             raise ValueError(_NOT_TEXT.format("binary data"))
         return cls(encoding, *_marks(text, separator))
+
+    def split(self, text: str, first: int) -> tuple[pa.LargeListArray, Positions]:
+        """The cells of each row; and the line on which each starts, and that below the last."""
+        if self.quote not in text:  # then a line is a row, and Arrow is six times as fast
+            ended = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+            lines = pc.split_pattern(texts([ended] if text else []), "\n").flatten()
+            rows = pc.split_pattern(lines, self.separator).cast(_ROWS)
+            if (pc.max(pc.binary_length(rows.values)).as_py() or 0) <= csv.field_size_limit():
+                return rows, first + np.arange(len(rows) + 1)
+        # Unlike StringIO, this does not take four bytes a character.
+        stream = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+        found, batches, starts = self.rows(stream, first), [], [first]
+        while batch := list(islice(found, _BATCH)):
+            cells, below = zip(*batch, strict=True)
+            batches.append(pa.array(cells, _ROWS))
+            starts += below
+        return pa.concat_arrays(batches), np.array(starts, np.int64)
 
     def rows(self, lines: Iterable[str], first: int) -> Iterator[tuple[list[str], int]]:
         """Each row's cells, and the line below it. `first` is the number of the first line."""

@@ -22,7 +22,8 @@ class Labels:
 
     @classmethod
     def of(cls, cells: pa.Array) -> "Labels":
-        return cls(decomposed=not unicodedata.is_normalized("NFC", " ".join(cells.to_pylist())))
+        labels = " ".join(cells.unique().to_pylist())
+        return cls(decomposed=not unicodedata.is_normalized("NFC", labels))
 
     def parse(self, cells: pa.Array) -> pd.Series:
         return (_normalized(cells, "NFC") if self.decomposed else cells).to_pandas()
@@ -33,10 +34,7 @@ class Labels:
 
 
 def _normalized(cells: pa.Array, form: Literal["NFC", "NFD"]) -> pa.Array:
-    encoded = cells.dictionary_encode()
-    return texts(unicodedata.normalize(form, c) for c in encoded.dictionary.to_pylist()).take(
-        encoded.indices
-    )
+    return texts(cell and unicodedata.normalize(form, cell) for cell in cells.to_pylist())
 
 
 @dataclass(frozen=True)

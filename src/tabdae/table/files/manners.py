@@ -53,17 +53,18 @@ class Reading:
     markers: frozenset[str]
     settled: bool = False  # whether the kind is a saved model's, which --kind cannot change
 
-    def parse(self, cells: pa.Array) -> tuple[pd.Series, Mask]:
-        """The values of `cells`, and which of them are gaps."""
-        gaps = among(cells, self.markers)
-        values = self.manner.parse(blanked(cells, gaps))
-        strays = values.isna().to_numpy() & ~gaps
-        if strays.any():
-            raise self._stray(cells[strays.argmax()].as_py(), strays.sum())
+    def parse(self, cells: pa.Array) -> tuple[pd.Series, dict[str, int]]:
+        """The values of `cells`, and how often each marker was counted as a gap."""
+        encoded = cells.dictionary_encode()  # so that each distinct cell is parsed once
+        distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
+        gaps = among(distinct, self.markers)
+        values = self.manner.parse(blanked(distinct, gaps))
+        if (strays := values.isna().to_numpy() & ~gaps).any():
+            raise self._stray(distinct[strays.argmax()].as_py(), strays[codes].sum())
         if isinstance(self.manner, Numbers):  # -999 marks -999.00 too
-            marked = values.isin(sentinels(self.markers)).to_numpy(bool)
-            return values.mask(marked), gaps | marked
-        return values, gaps
+            gaps = gaps | values.isin(sentinels(self.markers)).to_numpy(bool)
+            values = values.mask(gaps)
+        return pd.Series(values.array.take(codes)), tally(cells.filter(gaps[codes]))
 
     def _stray(self, cell: str, count: int) -> CellError:
         noun = {Numbers: "number", Dates: "date"}.get(type(self.manner), "truth value")
@@ -145,11 +146,10 @@ def read_column(
     """A column's reading, its values, and how often each marker was counted as a gap."""
     try:
         reading = decide(name, sample, options)
-        values, gaps = reading.parse(cells)
+        return reading, *reading.parse(cells)
     except CellError:  # the cells outside the sample may settle it
         reading = decide(name, present(cells, options), options)
-        values, gaps = reading.parse(cells)
-    return reading, values, tally(cells.filter(gaps))
+        return reading, *reading.parse(cells)
 
 
 def _manner(cells: pa.Array, kind: str | None, options: ReadOptions) -> Manner | None:

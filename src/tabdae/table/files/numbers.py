@@ -3,18 +3,18 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabdae.table.files.cells import Mask, blanked, matching, texts
+from tabdae.table.files.cells import Mask, blanked, matching, tally, texts
 
-T = TypeVar("T")
+_Matches = dict[re.Match[str], int]  # the parts of each distinct cell, and how often it occurs
 
 MOST_DIGITS = 17  # of a float
 
@@ -94,16 +94,15 @@ class Numbers:
             r"(?:(?P<e>[eE])(?P<power>[-+]?[0-9]+))?(?P<suffix>[^)]*)\)?"
         )
         finite = cells.filter(~matching(cells, _INFINITY))
-        found = [match for cell in finite.to_pylist() if (match := parts.fullmatch(cell))]
-        exponent = _commonest((match["e"] or "" for match in found), "")
-        groupers = (match["whole"][-4:-3] for match in found)
+        found = {m: count for cell, count in tally(finite).items() if (m := parts.fullmatch(cell))}
+        exponent = _commonest(found, lambda match: match["e"] or "")
         return cls(
             decimal=decimal,
-            thousands=_commonest((mark for mark in groupers if mark and not mark.isdigit()), ""),
+            thousands=_commonest(found, _grouper),
             decimals=_decimals(found, bool(exponent)),
-            prefix=_commonest((match["prefix"] for match in found), ""),
-            suffix=_commonest((match["suffix"] for match in found), ""),
-            negative=_commonest(filter(None, map(_negative, found)), cls.negative),
+            prefix=_commonest(found, itemgetter("prefix")),
+            suffix=_commonest(found, itemgetter("suffix")),
+            negative=_commonest(found, _negative) or cls.negative,
             exponent=exponent,
             whole=len(finite) == len(cells) and not any(m["mark"] or m["e"] for m in found),
             significant=max(map(_significant, found), default=0) or MOST_DIGITS,
@@ -170,6 +169,11 @@ def _bare(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, "[−(]", "-")
 
 
+def _grouper(match: re.Match[str]) -> str | None:
+    mark = match["whole"][-4:-3]
+    return mark if mark and not mark.isdigit() else None
+
+
 def _negative(match: re.Match[str]) -> str | None:
     if match["late"]:
         return "{prefix}" + match["late"] + "{digits}{suffix}"
@@ -182,10 +186,11 @@ def _significant(match: re.Match[str]) -> int:
     return len(re.sub("[^0-9]", "", match["whole"] + match["fraction"].rstrip("0")).lstrip("0"))
 
 
-def _decimals(found: list[re.Match[str]], scientific: bool) -> tuple[int, int]:
+def _decimals(found: _Matches, scientific: bool) -> tuple[int, int]:
     places = np.array([len(match["fraction"]) for match in found] or [0])
     if not scientific and found:
         places = np.maximum(places - [int(match["power"] or 0) for match in found], 0)
+    places = places.repeat([*found.values()] or 1)
     most = places.max()
     if most > 9:  # a few cells of float noise, as in 0.30000000000000004, set no example
         most = np.quantile(places[places > 0], 0.8, method="higher")
@@ -194,6 +199,10 @@ def _decimals(found: list[re.Match[str]], scientific: bool) -> tuple[int, int]:
     return int(places.min()), int(most)
 
 
-def _commonest(values: Iterable[T], default: T) -> T:
-    counts = Counter(values)
-    return max(counts, key=counts.__getitem__, default=default)
+def _commonest(found: _Matches, part: Callable[[re.Match[str]], str | None]) -> str:
+    """Among the cells that have such a part; empty if none has."""
+    counts = Counter[str]()
+    for match, count in found.items():
+        if (text := part(match)) is not None:
+            counts[text] += count
+    return max(counts, key=counts.__getitem__, default="")

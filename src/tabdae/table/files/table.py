@@ -205,9 +205,8 @@ def from_parquet(name: str, file: Parquet, first: int = 1) -> Table:
 
 
 def from_text(name: str, file: TextFile) -> Table:
-    return _from_grid(
-        name, "text", file, encoding=file.text.encoding, separator=file.text.separator
-    )
+    dialect = file.text.dialect
+    return _from_grid(name, "text", file, encoding=dialect.encoding, separator=dialect.separator)
 
 
 def _from_grid(name: str, kind: Format, file: "TextFile | Workbook", **details: Any) -> Table:

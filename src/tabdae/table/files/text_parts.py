@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tabdae.table.files.cells import Grid
-from tabdae.table.files.cutting import Span, cut, read_span
+from tabdae.table.files.cutting import ENDS, Span, cut, read_span
 from tabdae.table.files.delimited import Delimited
 from tabdae.table.files.dialect import Dialect
 from tabdae.table.files.layout import Layout, NoRowsError, Outline, find_layout
@@ -14,8 +14,6 @@ from tabdae.table.files.spelling import Evidence, Spelling
 from tabdae.table.files.table import Table, from_text
 from tabdae.table.files.textfile import TextFile
 from tabdae.table.files.typed import Typed
-
-_ENDS = 2**20  # bytes at either end of a file, in which its header and its notes are sought
 
 
 @dataclass(frozen=True)
@@ -71,6 +69,6 @@ def text_pieces(parts: Sequence[Part], options: ReadOptions, size: int) -> list[
 def _outline(part: Part, spans: list[Span], dialect: Dialect, options: ReadOptions) -> Outline:
     if not spans:
         raise NoRowsError("a table needs at least one row, but this is empty")
-    ends = [span for span in spans if span.start < _ENDS or span.stop > spans[-1].stop - _ENDS]
+    ends = [span for span in spans if span.start < ENDS or span.stop > spans[-1].stop - ENDS]
     grid = Grid.joined([read_span(part.path, span, dialect, options.skip).grid for span in ends])
     return Outline.of(grid, find_layout(grid, replace(options, separator=dialect.separator)))

@@ -26,7 +26,7 @@ class TextFile:
     @classmethod
     def read(cls, data: bytes, options: ReadOptions) -> "TextFile":
         text = Delimited.read(data, options)
-        options = replace(options, separator=text.separator)
+        options = replace(options, separator=text.dialect.separator)
         return cls(text, Typed.read(text.grid, find_layout(text.grid, options), options))
 
     def changed(self, changes: Changes) -> bytes:
@@ -45,19 +45,19 @@ class TextFile:
     def _appended(self, changes: Changes) -> list[tuple[Positions, Positions, pa.Array]]:
         """Insertions after the last column, of the extra cells and of their names."""
         text, layout = self.text, self.typed.layout
-        last = text.grid.edges[:-1] + layout.width - 1
+        separator, last = text.dialect.separator, text.grid.edges[:-1] + layout.width - 1
         parts: list[pa.Array | str] = []
         for name, values in changes.extra.items():
             like = changes.like.get(str(name))
             cells = text.dressed(self.typed.spell(values, like), self._examples(like))
-            parts += [text.separator, cells]
+            parts += [separator, cells]
         ends = text.spans(last[layout.rows])[1]
         edits = [(ends, ends, joined(*parts))]
         if layout.header is not None:
             title = last[[layout.header]]
             names = text.dressed(texts(changes.extra.columns), text.raw(title)).to_pylist()
             end = text.spans(title)[1]
-            edits.append((end, end, texts([text.separator + text.separator.join(names)])))
+            edits.append((end, end, texts([separator + separator.join(names)])))
         return edits
 
     def _examples(self, name: str | None) -> Sequence[str]:

@@ -82,9 +82,7 @@ class Typed:
         """Parse every column of a chunk, under the `readings` of its whole table."""
         values, markers = {}, {}
         for name, position in layout.columns.items():
-            cells = grid.column(layout.rows, position)
-            values[name], gaps = readings[name].parse(cells)
-            markers[name] = tally(cells.filter(gaps))
+            values[name], markers[name] = readings[name].parse(grid.column(layout.rows, position))
         return cls(grid, layout, readings, decimal, pd.DataFrame(values, copy=False), markers)
 
     def kept(self) -> dict[str, dict[str, int]]:
