@@ -1,5 +1,6 @@
 """Write a file whole or not at all."""
 
+import os
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -24,6 +25,9 @@ def replacing(path: str | Path) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, draft)
         yield draft
+        if target.exists():  # or a power cut could leave neither the old content nor the new
+            with draft.open("ab") as stream:
+                os.fsync(stream.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,7 +1,9 @@
 """Workbooks, Parquet, one format into another, and the checks on an output."""
 
 import os
-from datetime import date, datetime
+import re
+import zipfile
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import openpyxl
@@ -10,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from openpyxl.styles import Font
+from openpyxl.worksheet.formula import ArrayFormula
 
 from tabdae.table.files import ReadOptions, check_writable, read_table, write_frame
 
@@ -63,6 +66,39 @@ def test_a_workbook_keeps_its_sheets_formats_and_formulas(workbook, tmp_path):
         True,
         2,
     )
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored", "style", "result"),
+    [
+        ("", "0.1234567890123456", "0.00", 0.1234567890123456),
+        ("", "43832.5", "yyyy-mm-dd", datetime(2020, 1, 2, 12)),
+        ("", "1.5", "[h]:mm", timedelta(hours=36)),
+        (' t="str"', "=&lt;b&gt; &amp; é", "General", "=<b> & é"),
+        (' t="b"', "0", "General", False),
+        (' t="e"', "#DIV/0!", "General", "#DIV/0!"),
+    ],
+)
+def test_formulas_keep_their_stored_results_on_every_sheet(tmp_path, kind, stored, style, result):
+    def add_formulas(sheet):
+        other = sheet.parent.create_sheet("Other")
+        sheet.parent.calculation = None  # which some programs leave out
+        sheet["C2"], other["A1"] = '=IF(B2<1,"",B2)', ArrayFormula("A1", "=Sheet!B2:B2")
+        sheet["C2"].number_format = other["A1"].number_format = style
+
+    rows = [["k", "x", "y"], ["a", 1.5], ["b", None]]
+    bare = save_sheet(tmp_path / "bare.xlsx", rows, add_formulas)
+    with zipfile.ZipFile(bare) as source, zipfile.ZipFile(tmp_path / "in.xlsx", "w") as target:
+        for name in source.namelist():  # as a spreadsheet program would have saved it
+            text = re.sub("(?=><f[ >])", kind, source.read(name).decode())
+            target.writestr(name, re.sub("<v ?/>|<v></v>", f"<v>{stored}</v>", text))
+    table = read_table(tmp_path / "in.xlsx")
+    table.write(tmp_path / "out.xlsx", table.frame.fillna({"x": 2.5}))
+
+    values = openpyxl.load_workbook(tmp_path / "out.xlsx", data_only=True)
+    found = [values["Sheet"]["B3"], values["Sheet"]["C2"], values["Other"]["A1"]]
+    assert [cell.value for cell in found] == [2.5, result, result]
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["C2"].value == '=IF(B2<1,"",B2)'
 
 
 def test_a_sheet_is_chosen_by_name(workbook):

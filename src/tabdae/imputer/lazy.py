@@ -36,10 +36,11 @@ def sample(frame: Any, seed: int, kinds: Mapping[Hashable, str] | None) -> Sampl
 def each_partition(frame: Any, work: Callable[[pd.DataFrame], pd.DataFrame]) -> Any:
     """`work`, with the model in it, is one node of the graph, which all partitions share."""
     from dask import delayed
+    from dask.dataframe.utils import make_meta
 
     shared = delayed([work], name=f"tabdae-model-{uuid.uuid4().hex}", traverse=False)
     # On no rows it costs nothing, and a missing column is reported now.
-    return frame.map_partitions(_fill, shared, meta=work(frame._meta))
+    return frame.map_partitions(_fill, shared, meta=work(make_meta(frame)))
 
 
 def _fill(partition: pd.DataFrame, shared: list[Callable[[pd.DataFrame], Any]]) -> pd.DataFrame:

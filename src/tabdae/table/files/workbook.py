@@ -7,6 +7,7 @@ import zipfile
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime, time
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -15,6 +16,7 @@ from openpyxl.cell import Cell, MergedCell
 from openpyxl.worksheet.worksheet import Worksheet
 
 from tabdae.table.files.cells import Grid, Mask, Positions, texts, trimmed
+from tabdae.table.files.formulas import saved
 from tabdae.table.files.layout import Layout, find_layout
 from tabdae.table.files.numbers import look_two_ways
 from tabdae.table.files.options import (
@@ -84,11 +86,10 @@ class Workbook:
             self._put(sheet, column, values.dropna(), changes.like.get(str(title)))
             if layout.header is not None:
                 cell = sheet.cell(lines[layout.header], column)
-                cell._style = copy(sheet.cell(cell.row, layout.width)._style)
+                for part in ("font", "fill", "border", "alignment"):
+                    setattr(cell, part, copy(getattr(sheet.cell(cell.row, layout.width), part)))
                 set_value(cell, title)
-        stream = io.BytesIO()
-        book.save(stream)
-        return stream.getvalue()
+        return saved(book, partial(_load, self.data, data_only=True))
 
     def _put(self, sheet: Worksheet, column: int, values: pd.Series, like: str | None) -> None:
         """Write `values` down a column, with the type and number format of the column `like`."""
