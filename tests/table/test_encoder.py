@@ -128,6 +128,27 @@ def test_an_instant_has_one_value_in_any_zone():
     assert_array_equal(encoder.encode(frame.x.dt.tz_convert("UTC").to_frame())[0], [18629])
 
 
+@pytest.mark.parametrize(
+    ("first", "last", "between"),
+    [
+        ("2021-03-27T12:00:00+01:00", "2021-03-29T13:00:00+02:00", "2021-03-28T11:00:00+00:00"),
+        ("2021-03-27 12:00-0530", "2021-03-29 12:00-05:30", "2021-03-28 12:00-05:30"),
+        ("2021-03-27T12:00:00.250Z", "2021-03-29T12:00:00.750Z", "2021-03-28T12:00:00.500+00:00"),
+        ("2021-03-27T12:00", "2021-03-29T12:00", "2021-03-28T12:00"),
+        ("2021-03-27T12:00", "2021-03-29T12:00+02", "2021-03-28T12:00+02:00"),
+    ],
+)
+@pytest.mark.parametrize("dtype", ["str", object])
+def test_times_as_strings_are_filled_in_their_own_manner(first, last, between, dtype):
+    frame = pd.DataFrame({"x": [None, first, last]}, dtype=dtype)
+    encoder = Encoder.fit(frame)
+    values = encoder.encode(frame)
+    filled = encoder.fill(frame, np.full((3, 1), np.nanmean(values)))
+    assert filled["x"].tolist() == [between, first, last]
+    assert filled["x"].dtype == dtype
+    assert encoder.encode(frame[2:]) == values[2:]
+
+
 def test_a_rare_spelling_joins_the_common_one_and_stays_as_typed():
     frame = pd.DataFrame({"x": ["Male"] * 9 + ["Female"] * 9 + ["male ", None]})
     encoder = Encoder.fit(frame)
@@ -194,6 +215,8 @@ def test_memory_does_not_grow_with_rows_times_categories():
         (lambda f: Encoder.fit(f).encode(f.assign(weight=[1, "12o5", 2, 3])), '"weight".*12o5'),
         (lambda f: fit([*(f"{n}.5" for n in range(12)), "12o5"]), '"x".*12o5'),
         (lambda f: fit([*pd.date_range("2021", periods=30).date, "soon"]), '"x" holds dates.*soon'),
+        (lambda f: fit(["2021-03-04", "now"], kinds={"x": "date"}), '"x" holds dates.*now'),
+        (lambda f: fit(["2021-03-04", "NaT"], kinds={"x": "date"}), '"x" holds dates.*NaT'),
         (lambda f: Encoder.fit(pd.DataFrame(np.zeros((1, 20_001)))), "20,000 columns at most"),
         (lambda f: fit(np.arange(100_001), kinds={"x": "category"}), "100,000 labels at most"),
     ],

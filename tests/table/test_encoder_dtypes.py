@@ -46,6 +46,7 @@ COLUMNS = [
     ([0.5, 1.5], "category"),
     ([1, "a"], object),
     ([(1, "a"), (2, "b")], object),
+    ([(1, None), (2, "b")], object),
     ([b"\xff", b"a"], object),
     ([dt.time(9, 30), dt.time(17)], object),
     ([pd.Period("2021Q1"), pd.Period("2021Q3")], "period[Q-DEC]"),

@@ -37,6 +37,7 @@ CASES = {
         "durations": pd.to_timedelta([1, 2], unit="h"),
         "arrow": pd.array([dt.date(2020, 1, 2)], pd.ArrowDtype(pa.date32())),
         "spelled": ["2020-01-02", None, "2021-12-31"],
+        "spelled with times": ["2020-01-02T09:30:00+01:00", "2020-07-02 09:30Z"],
     },
     "ordinal": {"ordered": pd.Categorical(["low", "high"], ["low", "high"], ordered=True)},
     "category": {

@@ -1,5 +1,6 @@
 """Read and write the cells of a pandas array, whatever its dtype."""
 
+import re
 from decimal import Decimal
 from typing import Any
 
@@ -13,12 +14,16 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}  # as pandas infers them
+ISO_TIME = re.compile(
+    r"(?P<clock>\d{4}-\d\d-\d\d(?P<mark>[T ])\d\d:\d\d(:\d\d(\.\d+)?)?)"
+    r" ?(?P<offset>Z|[-+]\d\d(:?\d\d)?)?"
+)
 
 
 def gaps(cells: ExtensionArray) -> Mask:
     """Which cells are missing. Arrow tells NaN from null, but both are gaps."""
-    if isinstance(cells.dtype, pd.ArrowDtype) and cells.dtype.kind == "f":
-        return np.isnan(cells.to_numpy(np.float64, na_value=np.nan))
+    if cells.dtype.kind == "f":
+        return np.isnan(np.asarray(cells, np.float64))
     return np.asarray(cells.isna())
 
 
@@ -31,7 +36,7 @@ def factorize(cells: Any) -> tuple[NDArray[np.intp], list[Any]]:
 def read_numbers(cells: ExtensionArray, name: str) -> Floats:
     """Cells as floats, with NaN for those that are missing or infinite."""
     if cells.dtype.kind in "biuf":
-        values = cells.to_numpy(np.float64, na_value=np.nan)
+        values = np.asarray(cells, np.float64)
     else:
         present = ~gaps(cells)
         objects = np.asarray(cells[present].astype(object))
@@ -92,6 +97,8 @@ def _is_placeholder(dtype: Any, fills: ExtensionArray) -> bool:
 
 
 def _as_labels(fills: ExtensionArray, cells: ExtensionArray) -> ExtensionArray:
+    if fills.dtype == cells.dtype:
+        return fills
     # By way of Python's values, because a cast would wrap a large label around.
     return pd.Series(fills.tolist(), dtype=cells.dtype).array
 
@@ -106,10 +113,12 @@ def _as_measured(fills: ExtensionArray, cells: ExtensionArray, where: Mask) -> A
         most = (10 ** min(digits, 15) - 1) * 10.0 ** (max(digits - 15, 0) - places)
         decimals = _decimals(np.clip(np.asarray(fills, np.float64), -most, most), places)
         return pd.Series(decimals, dtype=dtype).array
-    if dtype.kind == "M" and fills.dtype.kind == "M":
-        return _fit_times(pd.DatetimeIndex(fills), getattr(dtype, "pyarrow_dtype", dtype)).astype(
-            dtype
-        )
+    if fills.dtype.kind == "M":
+        if dtype.kind == "M":
+            inner = getattr(dtype, "pyarrow_dtype", dtype)
+            return _fit_times(pd.DatetimeIndex(fills), inner).astype(dtype)
+        if example := _timed_string(cells[~where]):
+            return pd.array(_spell_times(fills, example), dtype)
     if pd.api.types.is_object_dtype(dtype):
         return _like_objects(fills, np.asarray(cells)[~where])
     return fills.astype(dtype)
@@ -134,6 +143,19 @@ def _fit_times(times: pd.DatetimeIndex, dtype: Any) -> ExtensionArray:
     if times.tz is not None and zone is not None:
         return times.tz_convert(zone).array
     return localize(times.tz_localize(None), zone).array
+
+
+def _timed_string(cells: ExtensionArray) -> re.Match[str] | None:
+    """How the first present cell spells a date and time, if it does."""
+    present = cells[~gaps(cells)]
+    return ISO_TIME.fullmatch(present[0]) if len(present) and isinstance(present[0], str) else None
+
+
+def _spell_times(times: ExtensionArray, example: re.Match[str]) -> list[str]:
+    """With the digits of the `example`, so that one format still reads the whole column."""
+    spelled = (time.isoformat(example["mark"], "nanoseconds") for time in pd.DatetimeIndex(times))
+    clock = len("2021-04-03T09:30:00.000000000")
+    return [time[: min(len(example["clock"]), clock)] + time[clock:] for time in spelled]
 
 
 def localize(times: pd.DatetimeIndex, zone: Any) -> pd.DatetimeIndex:

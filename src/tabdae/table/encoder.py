@@ -138,7 +138,7 @@ class Encoder:
         positions, arrays, filled = _positions(frame), _arrays(frame), frame.copy()
         for variable in range(self.schema.targets) if variables is None else variables:
             position = positions.get(self.schema.names[variable])
-            if position is None or variable >= self.schema.targets:
+            if position is None:
                 continue
             cells = arrays[position]
             where = gaps(cells) & ~np.isnan(values[:, variable])

@@ -1,6 +1,5 @@
 """Tell what kind of thing a column holds."""
 
-import datetime as dt
 import re
 from typing import Literal, get_args
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tabdae.table.cells import NUMBERS, gaps, read_numbers
+from tabdae.table.cells import ISO_TIME, NUMBERS, gaps, read_numbers
 from tabdae.table.labels import tally
 
 ColumnKind = Literal[
@@ -87,14 +86,13 @@ def _counts_rows(values: NDArray[np.float64], rows: int) -> bool:
 
 
 def _spelled_kind(present: pd.Series) -> ColumnKind | None:
-    """The kind of strings that spell days or numbers.
+    """The kind of strings that spell dates or numbers.
 
     With a stray word among them they keep that kind, so that the word is reported.
     """
     cells = present.iloc[:: max(1, len(present) // _SAMPLE)].tolist()
     words = [cell for cell in cells if isinstance(cell, str)]
-    days = sum(isinstance(cell, dt.date) or bool(_ISO_DAY.fullmatch(str(cell))) for cell in cells)
-    if len(cells) - days <= len(cells) // 20:
+    if len(cells) - sum(map(_is_date, cells)) <= len(cells) // 20:
         return "date"
     if any(map(_ZERO_PADDED.match, words)) or _ID_NAME.search(_name_words(present)):
         return None
@@ -105,6 +103,11 @@ def _spelled_kind(present: pd.Series) -> ColumnKind | None:
     if (parsed % 1).any():
         return "number"
     return "count" if strays or len(words) < len(cells) else None  # digits alone are a code
+
+
+def _is_date(cell: object) -> bool:
+    text = str(cell)  # which is in ISO's form for a date or a datetime, too
+    return bool(_ISO_DAY.match(text) and (len(text) == 10 or ISO_TIME.fullmatch(text)))
 
 
 def _label_kind(present: pd.Series) -> ColumnKind:

@@ -95,7 +95,7 @@ def from_key(key: str) -> Any:
 def _plain(label: Any) -> Any:
     if isinstance(label, np.generic):
         label = pd.Index([label]).tolist()[0]
-    if isinstance(label, str | int | float):
+    if isinstance(label, str | int | float | None):
         return label
     for form, (write, _) in _FORMS.items():
         if isinstance(label, form):

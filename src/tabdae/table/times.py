@@ -1,7 +1,9 @@
 """Dates and durations as numbers of whole units, such as days, and back."""
 
 import datetime as dt
+import re
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -13,13 +15,15 @@ from pandas.api.extensions import ExtensionArray
 from tabdae.table.cells import Floats, gaps, localize, stray_error
 
 Unit = Literal["Y", "M", "D", "h", "m", "s", "ms", "us", "ns"]  # NumPy's names
+_OFFSET = re.compile(r"\d[T ][\d:.]+ ?(Z|(?P<hours>[-+]\d\d):?(?P<minutes>\d\d)?)\s*$")
 
 
 @dataclass(frozen=True)
 class Clock:
     """Counts `unit`s in a duration, or since 1970 on the clocks of `zone`.
 
-    Local time keeps midnight a whole number of days in summer and winter alike.
+    Local time keeps midnight a whole number of days in summer and winter alike. A time without
+    a zone is taken as read from those clocks.
     """
 
     unit: Unit
@@ -32,7 +36,7 @@ class Clock:
         """The clock with the coarsest unit that measures every cell exactly."""
         present = cells[~gaps(cells)]
         duration = isinstance(present[0], dt.timedelta | np.timedelta64)
-        zone = pa.timestamp("s", getattr(present[0], "tzinfo", None)).tz
+        zone = _shared_zone(present[:1] if present.dtype.kind in "mM" else present.astype(object))
         times = cls("ns", zone, duration)._times(present, name)
         units = get_args(Unit)[2 if duration else 0 :]
         unit = next(unit for unit in units if (_floor(times, unit) == times).all())
@@ -66,34 +70,57 @@ class Clock:
         return localize(pd.DatetimeIndex(times), self.zone).array
 
     def _times(self, present: ExtensionArray, name: str) -> NDArray[Any]:
-        if isinstance(present.dtype, pd.ArrowDtype) or present.dtype.kind not in "mM":
-            present = self._parse(present, name)
+        """Durations, or readings of the clock, in NumPy's dtypes."""
+        if present.dtype.kind not in "mM":
+            objects = np.asarray(present.astype(object))
+            try:
+                return self._parse(objects)
+            except (TypeError, ValueError):
+                raise stray_error(name, self._holds, objects, lambda x: self._parse([x])) from None
         if present.dtype.kind != ("m" if self.duration else "M"):
             raise stray_error(name, self._holds, present[:1], float)
-        if isinstance(present, pd.arrays.DatetimeArray) and present.tz is not None:
-            present = present.tz_convert(self.zone or present.tz).tz_localize(None)
-        return present.to_numpy()
+        if isinstance(present.dtype, pd.ArrowDtype):
+            present = pa.array(present).to_pandas(date_as_object=False).array
+        return self._local(present) if getattr(present, "tz", None) else present.to_numpy()
 
-    def _parse(self, present: ExtensionArray, name: str) -> ExtensionArray:
-        if isinstance(present.dtype, pd.ArrowDtype) and present.dtype.kind in "mM":
-            return pa.array(present).to_pandas(date_as_object=False).array
-        objects = np.asarray(present.astype(object))
-        try:
-            return self._convert(objects).array
-        except (TypeError, ValueError):
-            raise stray_error(name, self._holds, objects, lambda x: self._convert([x])) from None
-
-    def _convert(self, objects: Any) -> pd.Index:
-        if any(isinstance(cell, int | float) for cell in objects):
-            raise TypeError("a bare number has no unit")
+    def _parse(self, objects: Any) -> NDArray[Any]:
+        if not all(map(_may_be_time, objects)):
+            raise TypeError("a cell is a bare number or a word")
         if self.duration:
-            return pd.to_timedelta(objects)
-        aware = getattr(objects[0], "tzinfo", None) is not None
-        return pd.to_datetime(objects, format="ISO8601", utc=aware)
+            return pd.to_timedelta(objects).to_numpy()
+        instants = pd.to_datetime(objects, format="ISO8601", utc=True)
+        zoned = [_zone(cell) is not None for cell in objects]
+        return np.where(zoned, self._local(instants), instants.tz_localize(None))
+
+    def _local(self, instants: Any) -> NDArray[Any]:
+        return instants.tz_convert(self.zone or instants.tz).tz_localize(None).to_numpy()
 
     @property
     def _holds(self) -> str:
         return "durations" if self.duration else "dates (as strings, written like 2021-04-03)"
+
+
+def _shared_zone(cells: Any) -> str | None:
+    """A name such as Europe/Paris or +02:00; UTC where cells differ, as in summer and winter."""
+    zones = {str(zone): zone for zone in map(_zone, cells) if zone is not None}
+    if len(zones) > 1:
+        return "UTC"
+    return pa.timestamp("s", *zones.values()).tz
+
+
+def _zone(cell: Any) -> dt.tzinfo | str | None:
+    if not isinstance(cell, str):
+        return getattr(cell, "tzinfo", None)
+    if (match := _OFFSET.search(cell)) is None:
+        return None
+    return f"{match['hours']}:{match['minutes'] or '00'}" if match["hours"] else "UTC"
+
+
+def _may_be_time(cell: Any) -> bool:
+    """pandas would read a bare number as nanoseconds, "now" as a time, and "" as a gap."""
+    if isinstance(cell, str):
+        return any(map(str.isdigit, cell))
+    return isinstance(cell, np.timedelta64) or not isinstance(cell, Number)
 
 
 def _floor(times: NDArray[Any], unit: str) -> NDArray[Any]:
