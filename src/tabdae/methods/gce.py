@@ -19,7 +19,7 @@ def box_cox_loss(log_p: Tensor, q: float, truncate: float = 0.0) -> Tensor:
     """
     if not 0 <= q <= 1:
         raise ValueError(f"q must be between 0 and 1, got {q}")
-    if _log_floor(truncate) > -math.inf:
+    if truncate:
         log_p = log_p.clamp(min=_log_floor(truncate))
     if q < torch.finfo(log_p.dtype).eps:  # the limit, before q · ln p can underflow
         return -log_p
@@ -71,7 +71,7 @@ def flip_labels(
         raise ValueError(f"there must be at least one class, got {classes}")
     strays = codes[~np.isin(codes, np.arange(classes)) & (codes == codes)]
     if strays.size:
-        raise ValueError(f"labels must be whole numbers from 0 to {classes - 1}, got {strays[0]}")
+        raise _stray_label(strays[0], classes)
     flipped = generator.random(codes.shape) < rate
     shifts = generator.integers(1, max(classes, 2), codes.shape)
     return ((codes + flipped * shifts) % classes).astype(codes.dtype)
@@ -92,12 +92,16 @@ def _label_log_probability(logits: Tensor | ArrayLike, labels: Tensor | ArrayLik
             f"got {tuple(scores.shape)} and {tuple(codes.shape)}"
         )
     classes = scores.shape[-1]
-    strays = codes[(codes.long() != codes) | (codes.long() < 0) | (codes.long() >= classes)]
-    if len(strays):
-        raise ValueError(f"labels must be whole numbers from 0 to {classes - 1}, got {strays[0]}")
+    valid = codes.long().clamp(0, classes - 1)
+    if not torch.equal(valid, codes):
+        raise _stray_label(codes[valid != codes][0], classes)
     if not scores.is_floating_point():
         scores = scores.float()
-    return scores.log_softmax(-1).gather(-1, codes.long().unsqueeze(-1)).squeeze(-1)
+    return scores.log_softmax(-1).gather(-1, valid.unsqueeze(-1)).squeeze(-1)
+
+
+def _stray_label(label: object, classes: int) -> ValueError:
+    return ValueError(f"labels must be whole numbers from 0 to {classes - 1}, got {label}")
 
 
 def _tensor(values: Tensor | ArrayLike) -> Tensor:

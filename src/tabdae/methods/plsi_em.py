@@ -121,7 +121,7 @@ def _products(counts: csr_array, mixtures: Matrix, topics: Matrix) -> Matrix:
     for start in range(0, counts.nnz, length):
         block = slice(start, start + length)
         left, right = mixtures.take(texts[block], 0), topics.take(counts.indices[block], 0)
-        np.einsum("nk,nk->n", left, right, out=products[block])
+        np.vecdot(left, right, out=products[block])
     return products
 
 
