@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from tabdae.dae.baselines import LinearBaseline, MeanBaseline
 from tabdae.dae.corruption import CorruptedRows
+from tabdae.dae.similar.search import Reference
 from tabdae.dae.tuned.ensemble import Belief
 from tabdae.imputer.calibration import likeliest
 from tabdae.imputer.estimator import Imputer
@@ -21,6 +22,7 @@ from tabdae.imputer.predicting import UnfilledWarning
 from tabdae.imputer.scoring import UNPREDICTABLE, Trials, score
 from tabdae.table.columns import Continuous
 from tabdae.table.encoder import Encoder
+from tabdae.table.frames import to_pandas
 
 LEVELS = (0.5, 0.8, 0.9, 0.95)
 FOLDS = 10
@@ -53,11 +55,12 @@ class _Round(NamedTuple):
     fills: np.ndarray
     chances: np.ndarray  # of the filled label
     held: np.ndarray  # for each level, 1 if the interval held the truth; NaN with no interval
+    baselines: np.ndarray  # the mean or mode's fills, and a regression's
 
 
 def evaluate(
     imputer: Imputer,
-    frame: pd.DataFrame,
+    frame: Any,
     rounds: int | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Evaluation:
@@ -71,6 +74,7 @@ def evaluate(
         raise ValueError(f"rounds must be from 1 to {FOLDS}, got {rounds}")
     refit, seed = not hasattr(imputer, "fitted_"), draw_seed(imputer.random_state)
     if refit:
+        frame = to_pandas(frame)
         encoder = Encoder.fit(frame, kinds=imputer.kinds, bounds=imputer.bounds, seed=seed)
         kinds = {column.name: column.kind for column in encoder.columns}
         imputer = clone(imputer).set_params(kinds=kinds, columns=None)
@@ -80,31 +84,25 @@ def evaluate(
     generator = np.random.default_rng(seed)
     rows = np.sort(generator.permutation(len(frame))[:_MOST_ROWS])
     truth = encoder.encode(frame.iloc[rows])[:, : encoder.schema.targets]
-    folds = _deal(~np.isnan(truth), generator)
+    hidden = _deal(~np.isnan(truth), generator) == np.arange(rounds)[:, None, None]
 
     def advance(share: float) -> None:
         progress((len(results) + share) / rounds)
 
     results: list[_Round] = []
-    guesses = []
-    for number in range(rounds):
-        holed = _hide(frame, encoder, rows, folds == number)
-        if refit:
-            imputer.fit(holed, progress=advance)
-        results.append(_play(imputer, holed, rows, encoder, truth, folds == number, refit))
-        guesses.append(_baselines(imputer, encoder, encoder.encode(holed.iloc[rows])))
+    for cells in hidden:
+        holed = _hide(frame, encoder, rows, cells)
+        reference = imputer.fit(holed, progress=advance).lend(holed) if refit else None
+        results.append(_play(imputer, reference, holed.iloc[rows], encoder, truth, cells))
         advance(0)
-
-    def scored(arrays: list[np.ndarray]) -> np.ndarray:
-        """Each cell from the round that hid it; NaN if none did."""
-        return np.select([folds == number for number in range(rounds)], arrays, np.nan)
-
-    fills, chances, held = (scored(list(part)) for part in zip(*results, strict=True))
-    naive, linear = (scored(list(part)) for part in zip(*guesses, strict=True))
+    # Each cell comes from the round that hid it.
+    fills, chances, held, (naive, linear) = (
+        np.select(list(hidden), part, np.nan) for part in zip(*results, strict=True)
+    )
     trials = Trials(truth, fills, naive, linear, held[LEVELS.index(0.9)])
     labelled, bounded = ~np.isnan(chances + fills), ~np.isnan(held[0])
     return Evaluation(
-        scores=score(encoder, frame, trials),
+        scores=score(encoder, frame, trials, imputer.fitted_.filled),
         encoder=encoder,
         gaps=frame.isna(),
         observed=truth,
@@ -136,17 +134,16 @@ def _hide(
 
 def _play(
     imputer: Imputer,
-    holed: pd.DataFrame,
-    rows: np.ndarray,
+    reference: Reference | None,
+    asked: pd.DataFrame,
     encoder: Encoder,
     truth: np.ndarray,
     hidden: np.ndarray,
-    lend: bool,
 ) -> _Round:
-    schema, asked = encoder.schema, holed.iloc[rows]
-    reference = imputer.lend(holed) if lend else None
+    """By the imputer's public methods, so that what is scored is what a user gets."""
+    schema = encoder.schema
     with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
-        fills = encoder.encode(imputer.transform(asked, reference))[:, : schema.targets]
+        fills = encoder.encode(to_pandas(imputer.transform(asked, reference)))[:, : schema.targets]
     chances, held = np.full(truth.shape, np.nan), np.full((len(LEVELS), *truth.shape), np.nan)
     for target in range(schema.continuous, schema.targets):
         if (cells := hidden[:, target]).any():
@@ -157,13 +154,17 @@ def _play(
         targets = [encoder.index(name) for name in lower]
         low, high, true = lower.to_numpy(float), upper.to_numpy(float), truth[:, targets]
         held[number][:, targets] = np.where(np.isnan(low), np.nan, (low <= true) & (true <= high))
-    return _Round(fills, chances, held)
+    return _Round(fills, chances, held, _baselines(imputer, encoder, encoder.encode(asked)))
 
 
 def _baselines(imputer: Imputer, encoder: Encoder, values: np.ndarray) -> np.ndarray:
     """The mean or mode's fills, and a regression's on the same inputs: (2, rows, targets)."""
     schema = encoder.schema
     withheld = ~imputer.summary()["input"][list(schema.names)].to_numpy(bool)
+    sizes = np.ones(values.shape[1])  # to divide by, lest squares overflow or vanish
+    numbers = np.abs(values[:, : schema.continuous])
+    sizes[: schema.continuous] = np.nanmax(numbers, 0, initial=np.finfo(float).tiny)
+    values = values / sizes
     masks = np.eye(schema.targets, len(schema), dtype=bool) | withheld
     observation, mask = np.divmod(np.arange(len(values) * len(masks)), len(masks))
     training = CorruptedRows(schema, values, masks, observation, mask)
@@ -175,6 +176,7 @@ def _baselines(imputer: Imputer, encoder: Encoder, values: np.ndarray) -> np.nda
     for number, model in enumerate(models):
         guess = model.predict(schema.hide(values, withheld))
         guesses[number] = likeliest(schema, Belief(guess.means, guess.means, guess.probabilities))
+    guesses *= sizes[: schema.targets]
     for column in encoder.columns:
         if isinstance(column, Continuous):  # rounded and bounded, as the model's fills are
             target = encoder.index(column.name)

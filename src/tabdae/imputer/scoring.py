@@ -1,5 +1,6 @@
 """Each column's error on hidden cells, beside the baselines', and a verdict in words."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,17 +24,20 @@ class Trials(NamedTuple):
     held: np.ndarray  # 1 where the 90% interval held the truth
 
 
-def score(encoder: Encoder, frame: pd.DataFrame, trials: Trials) -> pd.DataFrame:
+def score(
+    encoder: Encoder, frame: pd.DataFrame, trials: Trials, filled: Collection[int]
+) -> pd.DataFrame:
     """For each column: its kind, its missing and hidden cells, errors, coverage and verdict.
 
-    An error is an RMSE in the column's own units, or the share of wrong labels.
+    An error is an RMSE in the column's own units, or the share of wrong labels. Only the `filled`
+    targets are scored.
     """
     schema, rows = encoder.schema, {}
+    targets = {schema.names[target]: target for target in filled}
     for name in encoder.locate(frame):
         kind = encoder.column(name).kind
         row = {"kind": kind, "missing": frame[name].isna().sum(), "hidden": 0}
-        if name in schema.names[: schema.targets]:
-            target = encoder.index(name)
+        if (target := targets.get(name)) is not None:
             hidden = ~np.isnan(trials.fills[:, target])
             cells = Trials(*(part[hidden, target] for part in trials))
             row |= _score_column(cells, target < schema.continuous)
