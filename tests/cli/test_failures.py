@@ -37,6 +37,8 @@ from tabdae.table.files.output import _Sink
         ("fit homes.csv -o absent/m.tabdae", "folder must exist"),
         ("evaluate homes.csv --report absent/page.html", "folder must exist"),
         ("evaluate homes.csv --report homes.csv", "must end in .html"),
+        ("evaluate homes.csv -o scores.xlsm", "must end in .xlsx"),
+        ("fill homes.csv --encoding rot13", "must name an encoding"),
         ("search homes.csv --column ZIP a", 'did you mean "zip"?'),
     ],
 )

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tabdae import fill
@@ -109,3 +111,16 @@ def test_merged_spellings_and_markers_are_reported(tabdae):
     err = tabdae("fill", "-", "--missing", -999, *FAST, stdin="town,size\n" + "".join(rows)).err
     assert 'In town, counted "bern" as "Bern"' in err
     assert 'Counted "-999" as a gap in size (1)' in err
+
+
+def test_lists_and_bytes_stay_as_they_are_while_any_kind_of_string_is_filled(tabdae):
+    kinds = {"tags": [1], "raw": b"a", "pair": {"x": 1}, "label": "a"}
+    table = pa.table({name: [None] + [cell] * 30 for name, cell in kinds.items()})
+    table = table.set_column(3, "label", table["label"].cast(pa.string_view()))
+    pq.write_table(table, "in.parquet")
+    err = tabdae("fill", "in.parquet", "-o", "out.parquet", *FAST).err
+    filled = pq.read_table("out.parquet")
+    assert filled.schema == pq.read_schema("in.parquet")
+    assert filled.to_pylist()[:2] == [dict.fromkeys(kinds) | {"label": "a"}, kinds]
+    assert "Left empty in tags (1), raw (1), pair (1): lists, records and bytes" in err
+    assert tabdae("audit", "in.parquet", *FAST).status == 0

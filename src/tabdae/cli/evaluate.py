@@ -44,6 +44,7 @@ def evaluate(
     """
     from tabdae.cli import steps, summary
     from tabdae.table.files import check_writable, write_frame
+    from tabdae.table.files.output import check_holds
 
     if report:
         if report.suffix.lower() not in (".html", ".htm"):
@@ -51,6 +52,7 @@ def evaluate(
         check_writable(report, [path, model], table=False)
     if output:
         check_writable(output, [path, model])
+        check_holds(output, rows=0)
     table, imputer = steps.prepare(path, reading, modelling, model)
 
     from tabdae.imputer import evaluating

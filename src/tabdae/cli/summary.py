@@ -22,6 +22,10 @@ _NEVER_FILLED = {
     "text": "free text is never invented (if it is none, see --kind)",
     "empty": "there was no value to learn from",
 }
+_LOCKED = {
+    "workbook": "formulas and merged cells are never written over",
+    "parquet": "lists, records and bytes are never invented",
+}
 
 
 def show_reading(table: Table, columns: Mapping[str, Any]) -> None:
@@ -97,7 +101,7 @@ def _show_unfilled(table: Account, columns: Mapping[str, Any], filled: Mapping[s
         if name not in columns:
             reason = "the model does not know the column"
         elif left == table.locked[name]:
-            reason = "formulas and merged cells are never written over"
+            reason = _LOCKED[table.format]
         else:
             reason = _NEVER_FILLED.get(columns[name].kind, "not among the columns to fill")
         places[reason].append(f"{name} ({left:,})")

@@ -6,8 +6,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from tabdae.report.wording import figure as figure
-
 if TYPE_CHECKING:
     from rich.console import Console
 

@@ -1,6 +1,5 @@
 """What a user may say about a file, and the limits on what is read."""
 
-import codecs
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -64,8 +63,8 @@ class ReadOptions:
                 raise ValueError(f"{name} must be a list, got {value!r}")
         check_known(self.kinds.values(), COLUMN_KINDS, "kind")
         try:
-            codecs.encode("", self.encoding or "utf-8")
-        except (LookupError, TypeError):
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
             raise ValueError(
                 f"--encoding must name an encoding, such as cp1252, got {self.encoding!r}"
             ) from None

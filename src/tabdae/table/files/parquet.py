@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tabdae.table.files.cells import as_array
+from tabdae.table.files.cells import TEXT, Positions, as_array
 from tabdae.table.files.manners import sentinels
 from tabdae.table.files.options import ReadOptions, check_distinct, check_known, check_width, shown
 from tabdae.table.files.typed import Changes
@@ -47,13 +47,22 @@ class Parquet:
             columns[name] = values.mask(marked) if marked.any() else values
         return cls(table, pd.DataFrame(columns, copy=False), markers)
 
+    def locked_gaps(self) -> dict[str, Positions]:
+        """The gaps among lists, records or bytes, in the columns that have any."""
+        opaque = (name for name in self.frame if _is_opaque(self.table[name].type))
+        found = {str(name): np.flatnonzero(self.frame[name].isna()) for name in opaque}
+        return {name: rows for name, rows in found.items() if len(rows)}
+
     def changed(self, changes: Changes) -> pa.Table:
         table = self.table
         for name, values in changes.fills.items():
             source = np.arange(len(table))
             source[values.index] = len(table) + np.arange(len(values))
             fills = self._like(values, name)
-            column = pa.concat_arrays([*table[name].cast(fills.type).chunks, fills]).take(source)
+            column = pa.concat_arrays([*table[name].cast(fills.type).chunks, fills])
+            if pa.types.is_string_view(fills.type):  # which Arrow cannot take from
+                column = column.cast(TEXT)
+            column = column.take(source).cast(fills.type)
             field = table.field(name).with_type(fills.type)
             table = table.set_column(table.column_names.index(name), field, column)
         for title, values in changes.extra.items():
@@ -76,7 +85,7 @@ class Parquet:
     def _like(self, values: pd.Series, name: str) -> pa.Array:
         """`values` in the type of a column."""
         wanted, array = self.table[name].type, as_array(values)
-        if pa.types.is_null(wanted):  # an empty column has no type to keep
+        if pa.types.is_null(wanted) or _is_opaque(wanted):  # there is no type to keep
             return array
         if pa.types.is_dictionary(array.type):
             array = array.dictionary_decode()
@@ -103,10 +112,15 @@ def undamaged() -> Iterator[None]:
         raise ValueError(f"expected a Parquet file, got a damaged one ({error})") from None
 
 
+def _is_opaque(kind: pa.DataType) -> bool:
+    """Whether cells are read as their printed form, from which they cannot be made again."""
+    return pa.types.is_nested(kind) or "binary" in str(kind)
+
+
 def _series(column: pa.ChunkedArray) -> pd.Series:
     """A column in a dtype that can hold gaps."""
     kind = column.type
-    if pa.types.is_nested(kind) or pa.types.is_binary(kind):
+    if _is_opaque(kind):
         return pd.Series([v if v is None else str(v) for v in column.to_pylist()], dtype="str")
     if pa.types.is_decimal(kind):
         return column.cast(pa.string()).cast(pa.float64()).to_pandas()

@@ -41,8 +41,8 @@ class Table:
     the lines of titles, units, totals and notes. `markers` counts, for each column, the cells
     taken as gaps by their text ("" is an empty cell), and `kept` those that look like gaps but
     were taken as values. `locked` gives the positions of gaps that are never written: a workbook's
-    formulas and merged cells. `kept` and `locked` hold only the columns that have any. For a chunk
-    of a larger table, `start` counts the observations before it.
+    formulas and merged cells, and Parquet's lists, records and bytes. `kept` and `locked` hold only
+    the columns that have any. In a chunk of a table, `start` counts the observations before it.
     """
 
     name: str
@@ -200,8 +200,8 @@ def _read(name: str, data: bytes, options: ReadOptions) -> Table:
 
 
 def from_parquet(name: str, file: Parquet, first: int = 1) -> Table:
-    lines = np.arange(len(file.frame)) + first
-    return Table(name, "parquet", file.frame.copy(deep=False), lines, file.markers, file)
+    frame, lines = file.frame.copy(deep=False), np.arange(len(file.frame)) + first
+    return Table(name, "parquet", frame, lines, file.markers, file, locked=file.locked_gaps())
 
 
 def from_text(name: str, file: TextFile) -> Table:
