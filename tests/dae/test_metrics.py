@@ -89,6 +89,15 @@ def test_the_linear_baseline_falls_back_on_the_mean_where_there_is_nothing_to_le
     assert prediction.probabilities.argmax() == 1
 
 
+def test_the_linear_baseline_ignores_a_variable_that_never_varied_in_training():
+    x, noise = np.random.default_rng(0).normal(size=(2, 60))
+    constant = np.where(noise > 1, NAN, 0.1)  # whose mean is not exactly 0.1
+    schema = Schema(tuple(Variable(name, "continuous") for name in ("y", "x", "constant")))
+    rows = corrupt(schema, np.column_stack([2 * x + 0.1 * noise, x, constant]), 1)
+    prediction = LinearBaseline(rows).predict(np.array([[NAN, 1, 0.2]]))
+    assert prediction.means[0, 0] == pytest.approx(2, abs=0.1)
+
+
 def test_an_evaluation_has_a_full_error_only_for_models_that_reconstruct():
     training = linear_table(0)
     models = {"a": LinearBaseline(training).predict, "b": MeanBaseline(training).predict}

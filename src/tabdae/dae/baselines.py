@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
 from tabdae.dae.corruption import CorruptedRows
-from tabdae.dae.metrics import Prediction
+from tabdae.dae.metrics import Prediction, spreads
 
 _MOST_EXAMPLES = 10_000  # for one variable's linear model
 _MOST_CATEGORIES = 50  # of one variable, as input or as output; the rarer ones get no weights
@@ -19,7 +19,6 @@ class MeanBaseline:
         schema = training.schema
         known = [column[~np.isnan(column)] for column in training.values.T]
         self.means = np.array([column.mean() if len(column) else 0.0 for column in known])
-        self.spreads = np.array([column.std() if len(column) else 0.0 for column in known])
         counts = [
             np.bincount(known[slot].astype(int), minlength=size) + 0.5  # no label is impossible
             for slot, size in enumerate(schema.categories, schema.continuous)
@@ -38,6 +37,8 @@ class LinearBaseline:
     def __init__(self, training: CorruptedRows) -> None:
         self._schema = schema = training.schema
         self._mean = MeanBaseline(training)
+        deviations = spreads(training.values)
+        self._scales = np.where(deviations > 0, deviations, np.inf)
         self._common = [
             np.argsort(-frequencies, kind="stable")[:_MOST_CATEGORIES]
             for frequencies in self._mean.frequencies
@@ -83,8 +84,8 @@ class LinearBaseline:
     def _features(self, values: NDArray) -> NDArray:
         """Standardised numbers and topics (0 if unknown), one-hot labels, and which are unknown."""
         codes = slice(self._schema.continuous, self._schema.targets)
-        spreads = np.where(self._mean.spreads > 0, self._mean.spreads, np.inf)
-        numbers = np.delete(np.nan_to_num((values - self._mean.means) / spreads), codes, axis=1)
+        standardised = np.nan_to_num((values - self._mean.means) / self._scales)
+        numbers = np.delete(standardised, codes, axis=1)
         labels = [
             column[:, None] == common
             for column, common in zip(values[:, codes].T, self._common, strict=True)

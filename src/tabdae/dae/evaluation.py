@@ -44,8 +44,8 @@ class Evaluation:
         for model, splits in self.errors.items():
             for split, scopes in splits.items():
                 for target, name in enumerate(self.schema.names[: self.schema.targets]):
-                    errors = {scope: float(errors[target]) for scope, errors in scopes.items()}
-                    yield {"model": model, "split": split, "variable": name, **errors}
+                    sizes = {scope: float(errors[target]) for scope, errors in scopes.items()}
+                    yield {"model": model, "split": split, "variable": name, **sizes}
 
 
 def evaluate(

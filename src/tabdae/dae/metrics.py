@@ -89,8 +89,12 @@ def measure(predict: Predict, rows: CorruptedRows) -> Errors:
 
 def deviations(rows: CorruptedRows) -> NDArray[np.float64]:
     """Each continuous variable's standard deviation; 0 for one with no value: (continuous,)."""
-    columns = rows.values[:, : rows.schema.continuous].T
-    known = [column[~np.isnan(column)] for column in columns]
+    return spreads(rows.values[:, : rows.schema.continuous])
+
+
+def spreads(values: NDArray) -> NDArray[np.float64]:
+    """The standard deviation of each column's known cells: (rows, columns) -> (columns,)."""
+    known = [column[~np.isnan(column)] for column in values.T]
     # Less its first value, a constant column is exactly 0, and has no deviation from rounding.
     return np.array([(column - column[0]).std() if len(column) else 0.0 for column in known])
 

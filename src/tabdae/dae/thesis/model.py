@@ -43,9 +43,7 @@ class ThesisModel:
     scaling: MinMax
     activation: Activation
     weights: dict[str, np.ndarray]
-    calibration: (
-        np.ndarray | None
-    )  # (2, categories of all variables), after generalized cross entropy
+    calibration: np.ndarray | None  # (2, categories of all); None under plain cross-entropy
 
     def predict(self, values: NDArray, device: str = "cpu") -> Prediction:
         """Every target of rows whose hidden cells are NaN, both in the table's own units."""
