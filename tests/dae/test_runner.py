@@ -3,7 +3,7 @@ import shutil
 import pytest
 import torch
 
-from tabdae.dae.compiling import fingerprint
+from tabdae.dae.compiling import compile_step, fingerprint
 from tabdae.dae.optimisers import ClippedAdam
 from tabdae.dae.runner import Runner
 
@@ -11,6 +11,7 @@ GENERATOR = torch.Generator().manual_seed(0)
 TABLE = torch.randn(50, 4, generator=GENERATOR)
 BATCHES = torch.randint(50, (30, 8), generator=GENERATOR)
 START = torch.randn(3, generator=GENERATOR)
+needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
 
 
 def squares(weights, table, rows):
@@ -36,7 +37,7 @@ def test_the_runner_takes_the_steps_of_torchs_own_adam_and_clipping():
     torch.testing.assert_close(train(compiled=False), expected, atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+@needs_compiler
 @pytest.mark.filterwarnings("error:training without")
 def test_one_compiled_step_serves_any_clip_with_the_same_bytes_cold_or_warm(tmp_path, monkeypatch):
     monkeypatch.setenv("TABDAE_CACHE", str(tmp_path))
@@ -52,6 +53,37 @@ def test_without_a_compiler_the_step_is_the_plain_one(monkeypatch):
     torch.testing.assert_close(train(compiled=True), train(compiled=False), atol=0, rtol=0)
 
 
+@needs_compiler
+def test_a_torch_without_the_private_loader_trains_by_the_plain_step(tmp_path, monkeypatch):
+    monkeypatch.setenv("TABDAE_CACHE", str(tmp_path))
+    monkeypatch.delattr(torch._C._aoti, "AOTIModelPackageLoader")
+    with pytest.warns(UserWarning, match="without a compiled step"):
+        trained = train(compiled=True)
+    torch.testing.assert_close(trained, train(compiled=False), atol=0, rtol=0)
+
+
+@needs_compiler
+def test_a_slice_of_a_tensor_is_not_read_as_if_it_were_whole(tmp_path, monkeypatch):
+    monkeypatch.setenv("TABDAE_CACHE", str(tmp_path))
+    column = torch.arange(6.0).view(3, 2)[:, 0]
+    with pytest.warns(UserWarning, match="must be dense"):
+        step = compile_step(lambda cells: cells + 1, [column])
+    assert step(column).tolist() == [1, 3, 5]
+
+
+def test_processors_that_share_a_cache_do_not_share_machine_code(tmp_path, monkeypatch):
+    compiler = tmp_path / "c++"
+    compiler.write_text('#!/bin/sh\necho "#define $FEATURE 1"\n')
+    compiler.chmod(0o700)
+    monkeypatch.setenv("CXX", str(compiler))
+    digests = []
+    for feature in ("__AVX512F__", "__AVX512BF16__", "__AVX512F__"):
+        monkeypatch.setenv("FEATURE", feature)
+        digests.append(fingerprint(torch.neg, [START]))
+    assert digests[0] == digests[2] != digests[1]
+
+
+@needs_compiler
 def test_a_fingerprint_changes_with_the_code_and_its_constants_but_not_with_its_inputs():
     def digest(step, size=3, value=1.0):
         return fingerprint(step, [torch.full((size,), value), torch.ones(size)])

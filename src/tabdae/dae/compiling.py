@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 import shutil
+import subprocess
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -32,25 +33,23 @@ def compile_step(step: Step, inputs: Sequence[Tensor]) -> Step:
     The compiler is looked for before the cache, so that what a run computes never depends on what
     earlier runs left there.
     """
-    if shutil.which(os.environ.get("CXX", "g++")) is None:
+    if shutil.which(_compiler()) is None:
         return step
     try:
-        package = cache_folder() / f"{fingerprint(step, inputs)}.pt2"
+        # Machine code checks no strides, and is built for those of the inputs' copies.
+        if any(tensor.stride() != torch.empty_like(tensor).stride() for tensor in inputs):
+            raise ValueError("a compiled step's tensors must be dense, got a slice or a broadcast")
+        # The public aoti_load_package wraps this loader, but costs seconds of imports and probing.
+        load = torch._C._aoti.AOTIModelPackageLoader
+        package = _cache_folder() / f"{fingerprint(step, inputs)}.pt2"
         if not package.exists():
             _build(step, inputs, package)
-        # The public aoti_load_package wraps this loader, but costs seconds of imports and probing.
-        loader = torch._C._aoti.AOTIModelPackageLoader(str(package), "model", True, 1, -1)
-    except (OSError, RuntimeError) as error:
+        run = load(str(package), "model", True, 1, -1).boxed_run  # one thread and runner, no GPU
+    except Exception as error:  # these names are private, so a later torch may fail in any way
         reason = str(error).strip().partition("\n")[0]
         warnings.warn(f"training without a compiled step, and slower: {reason}", stacklevel=2)
         return step
-    return lambda *tensors: loader.boxed_run(list(tensors))[0]
-
-
-def cache_folder() -> Path:
-    folder = Path(os.environ.get("TABDAE_CACHE") or platformdirs.user_cache_path("tabdae"))
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
+    return lambda *tensors: run(list(tensors))[0]
 
 
 def fingerprint(step: Step, inputs: Sequence[Tensor]) -> str:
@@ -58,8 +57,27 @@ def fingerprint(step: Step, inputs: Sequence[Tensor]) -> str:
     copies = [tensor.clone() for tensor in inputs]
     with _Transcript(copies) as transcript:
         step(*copies)
-    machine = torch.__version__, platform.platform(), torch.backends.cpu.get_cpu_capability()
-    return hashlib.sha256(repr((machine, _OPTIONS, transcript.lines)).encode()).hexdigest()[:32]
+    return hashlib.sha256(repr((_machine(), _OPTIONS, transcript.lines)).encode()).hexdigest()[:32]
+
+
+def _compiler() -> str:
+    return os.environ.get("CXX", "g++")
+
+
+def _machine() -> tuple[object, ...]:
+    """Torch builds with `-march=native`, and a cluster's unlike processors may share one cache.
+
+    The compiler's macros name its version and each instruction set that it would use here.
+    """
+    command = [_compiler(), "-march=native", "-dM", "-E", "-x", "c++", os.devnull]
+    macros = sorted(subprocess.run(command, capture_output=True).stdout.splitlines())
+    return torch.__version__, platform.platform(), torch.backends.cpu.get_cpu_capability(), macros
+
+
+def _cache_folder() -> Path:
+    folder = Path(os.environ.get("TABDAE_CACHE") or platformdirs.user_cache_path("tabdae"))
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
 
 
 def _build(step: Step, inputs: Sequence[Tensor], package: Path) -> None:

@@ -22,8 +22,8 @@ class Runner:
     batch is what changes between steps, such as row numbers and masks.
 
     With `compiled`, a faster form of the same step is derived: machine code on the CPU, and a graph
-    on CUDA. Batches must then keep their shapes, and the loss may neither draw at random nor branch
-    on a tensor.
+    on CUDA. Batches must then keep their shapes and strides, and the loss may neither draw at
+    random, nor branch on a tensor, nor bring one from another device.
     """
 
     def __init__(
