@@ -14,10 +14,14 @@ def figure(number: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Whole percents, but a small share is not rounded to none; nothing for NaN."""
+    """Whole percents, but a few are not rounded to none, nor most to all; nothing for NaN."""
     if math.isnan(share):
         return ""
-    return f"{100 * share:.1g}%" if 0 < share < 0.01 else f"{share:.0%}"
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.0095 or 0.9905 < share < 1 else f"{share:.0%}"
 
 
 def counted(count: int, noun: str) -> str:
