@@ -16,8 +16,9 @@ from tabdae.dae.thesis.settings import Settings
 from tabdae.dae.thesis.tracking import Tracker
 from tabdae.dae.thesis.training import Recipe
 from tabdae.methods.mean_field import MeanField
+from tabdae.report.palette import RED
 from tabdae.report.phases import trainable_depths
-from tabdae.report.style import RED, save, style
+from tabdae.report.style import save, style
 from tabdae.table.encoder import Encoder
 
 LAYERS = (4, 8, 16, 32, 64, 128)

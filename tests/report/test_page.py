@@ -1,3 +1,6 @@
+import subprocess
+import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -62,6 +65,19 @@ def test_panels_show_the_shares_of_known_cells(evaluation):
     assert labels.labels == ["b", LABEL]
     assert labels.observed == pytest.approx([66 / 96, 30 / 96])
     assert (days.cells, days.missing, days.labels) == (20, False, ["2020-01-01", "2020-01-10"])
+
+
+def test_the_page_tells_of_fills_that_lie_outside_the_known_range(evaluation):
+    filled = evaluation.filled.copy()
+    filled[90:, evaluation.encoder.index(NAME)] = [-1, 0, 9, 272, 4, 4, 4, 4, 4, 4]
+    html = render_page(replace(evaluation, filled=filled), "table")
+    assert "2 fills outside the known range, as far as 272" in "".join(Page(html).texts)
+    assert charts.panel(evaluation, "constant").strays == 0
+
+
+def test_the_page_needs_no_matplotlib():
+    check = "import sys, tabdae.report.page; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
 def test_the_commonest_pattern_of_gaps_comes_first(evaluation):

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from tabdae.report.style import BLUE, INK, ORANGE, RED
+from tabdae.report.palette import BLUE, INK, ORANGE, RED
 
 METRIC_LABELS = {"rmse": "RMSE, in standard deviations", "ce": "cross-entropy, in bits"}
 

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from tabdae.report.style import INK, shorten
+from tabdae.report.labels import as_cell, as_number, shorten
+from tabdae.report.palette import INK
 
 MOST_VARIABLES = 100
 
@@ -52,18 +53,6 @@ def mark(axis: Axis, column: Any, low: float, high: float) -> None:
     turned: Any = {"rotation": 90, "va": "center"} if axis is axis.axes.yaxis else {}
     ticks = list(column.snap(np.array(ticks)))
     axis.set_ticks(ticks, [as_cell(column, tick) for tick in ticks], size=7, **turned)
-
-
-def as_cell(column: Any, value: float) -> str:
-    return shorten(str(column.decode(np.array([value]))[0]).removesuffix(" 00:00:00"), 19)
-
-
-def as_number(value: float, digits: int = 3) -> str:
-    """Short enough for a tick or a note: 0.524, 1971, 181k."""
-    if 1e4 <= abs(value) < 1e15:
-        thousands = int(math.log10(abs(value))) // 3
-        return f"{as_number(value / 1000**thousands, digits)}{' kMGT'[thousands]}"
-    return f"{value:.{max(digits, 4) if abs(value) >= 999 else digits}g}"
 
 
 def name_bars(axes: Axes, column: Any, codes: NDArray) -> None:

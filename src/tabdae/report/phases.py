@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tabdae.methods.mean_field import MAX_VARIANCE, MeanField, critical_weight_variance
-from tabdae.report.style import BLUE, INK, ORANGE, RED, save, style
+from tabdae.report.palette import BLUE, INK, ORANGE, RED
+from tabdae.report.style import save, style
 
 _POINTS = 40  # along a curve, each of which takes a few milliseconds
 

@@ -8,10 +8,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from tabdae.atomic import replacing
-
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, RED, PURPLE = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7"
-GREY, INK = "#b0b0b0", "#333333"
+from tabdae.report.palette import BLUE, GREEN, INK, ORANGE, PURPLE, RED
 
 _SETTINGS: dict[Any, Any] = {
     "axes.edgecolor": INK,
@@ -42,10 +39,3 @@ def save(figure: Figure, path: str | Path) -> None:
     """Write a PNG, whole or not at all, whose bytes depend on the picture alone."""
     with replacing(path) as draft:
         figure.savefig(draft, format="png", metadata={"Software": None})
-
-
-def shorten(label: str, length: int = 24) -> str:
-    """`label` on one line of at most `length` characters, with its middle left out if need be."""
-    line = " ".join(label.split())
-    head = length // 2
-    return line if len(line) <= length else f"{line[:head]}…{line[head + 1 - length :]}"

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from tabdae.dae.evaluation import Evaluation
 from tabdae.report.curves import METRIC_LABELS
+from tabdae.report.labels import as_cell, as_number, shorten
+from tabdae.report.palette import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED
 from tabdae.report.panels import (
     MOST_VARIABLES,
-    as_cell,
-    as_number,
     entitle,
     grid,
     grouped_bars,
@@ -23,7 +23,6 @@ from tabdae.report.panels import (
     mark,
     name_bars,
 )
-from tabdae.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, shorten
 from tabdae.table.encoder import Encoder
 
 _MOST_LABELS = 6

@@ -7,7 +7,7 @@ import jinja2
 from tabdae import __version__
 from tabdae.atomic import replacing
 from tabdae.imputer.evaluating import Evaluation
-from tabdae.report import style, wording
+from tabdae.report import labels, palette, wording
 from tabdae.report.page import charts
 
 MOST_CHARTS = 200  # columns; the table of errors has them all
@@ -22,15 +22,14 @@ def render_page(evaluation: Evaluation, title: str) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"percent": wording.percent, "counted": wording.counted}
-    pages.filters["shorten"] = style.shorten
+    pages.filters.update(percent=wording.percent, counted=wording.counted, shorten=labels.shorten)
     encoder, scores = evaluation.encoder, evaluation.scores
     holed = evaluation.gaps.loc[:, evaluation.gaps.any()]
     scored = scores.index[scores["hidden"] > 0]
     return pages.get_template("page.html").render(
         title=title,
         version=__version__,
-        colours=style,
+        colours=palette,
         evaluation=evaluation,
         errors=[charts.error_row(encoder.column(name), row) for name, row in scores.iterrows()],
         strips=[charts.strip(holed[name]) for name in holed.columns[:MOST_CHARTS]],

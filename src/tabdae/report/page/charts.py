@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tabdae.imputer.evaluating import Evaluation
-from tabdae.report.panels import as_cell, as_number
+from tabdae.report.labels import as_cell, as_number
 from tabdae.report.wording import error_in_units
 
 _STRETCHES = 150  # of rows, in a strip of gaps
@@ -38,6 +38,8 @@ class Panel(NamedTuple):
     filled: list[float]
     labels: list[str]  # one for each share; or two, for the ends of the bins
     binned: bool
+    strays: int  # fills outside the range of the known cells, which the outer bins would hide
+    farthest: str  # the most distant of them
 
 
 def error_row(column: Any, scores: pd.Series) -> ErrorRow:
@@ -72,7 +74,8 @@ def panel(evaluation: Evaluation, name: str) -> Panel:
     binned = target < evaluation.encoder.schema.continuous
     counts, labels = (_by_bin if binned else _by_label)(column, observed, filled)
     shares = [(part / max(part.sum(), 1)).tolist() for part in counts]
-    return Panel(name, missing, len(filled), shares[0], shares[1], labels, binned)
+    strays = _strays(column, observed, filled) if binned else (0, "")
+    return Panel(name, missing, len(filled), shares[0], shares[1], labels, binned, *strays)
 
 
 def reliability(confidence: np.ndarray) -> list[tuple[float, float, int]]:
@@ -91,9 +94,18 @@ def _by_bin(column: Any, *samples: np.ndarray) -> tuple[list[np.ndarray], list[s
         width = np.ceil((high - low + 1) / _BINS)
         bins = int((high - low) // width) + 1
     places = [((sample - low) // width).clip(0, bins - 1).astype(int) for sample in samples]
-    worded = column.kind in ("date", "ordinal")
-    ends = [as_cell(column, end) if worded else as_number(end) for end in (low, high)]
+    ends = [_as_value(column, end) for end in (low, high)]
     return [np.bincount(place, minlength=bins) for place in places], ends
+
+
+def _strays(column: Any, observed: np.ndarray, filled: np.ndarray) -> tuple[int, str]:
+    beyond = np.maximum(observed.min() - filled, filled - observed.max())
+    count = int((beyond > 0).sum())
+    return count, _as_value(column, filled[beyond.argmax()]) if count else ""
+
+
+def _as_value(column: Any, value: float) -> str:
+    return as_cell(column, value) if column.kind in ("date", "ordinal") else as_number(value)
 
 
 def _by_label(column: Any, *samples: np.ndarray) -> tuple[list[np.ndarray], list[str]]:
