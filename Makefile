@@ -3,16 +3,16 @@ VENV ?= .venv
 BASE ?= HEAD
 
 BIN := $(abspath $(VENV))/bin
+# Each marks an installation: of what the pipeline needs, and of every extra.
+PIPELINE := $(VENV)/.pipeline
 READY := $(VENV)/.ready
-EXTRAS := import tomllib; \
-	print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"], sep=",")
 # The stages run as `python`, which has to be this environment's.
 export PATH := $(BIN):$(PATH)
 
 .PHONY: repro test lint gate fresh setup peers deps pins
 
 # Run the stages whose code, data or parameters changed; FORCE=1 runs them all.
-repro: $(READY)
+repro: $(PIPELINE)
 	"$(BIN)/dvc" repro $(if $(filter 1,$(FORCE)),--force)
 
 test: $(READY)
@@ -25,11 +25,11 @@ lint: $(READY)
 	"$(BIN)/lint-imports" --no-cache
 
 # Fail where metrics/ is worse than at BASE; ACCEPT=1 lets a deliberate change through.
-gate: $(READY)
+gate: $(PIPELINE)
 	@"$(BIN)/python" -m tabdae.pipeline.gate "$(BASE)" $(if $(filter 1,$(ACCEPT)),--accept)
 
 # Fail if dvc.lock is behind the code or the parameters.
-fresh: $(READY)
+fresh: $(PIPELINE)
 	@"$(BIN)/python" -m tabdae.pipeline.freshness
 
 setup: $(READY)
@@ -49,8 +49,11 @@ pins:
 	printf '%s\n' '# The versions that `make` installs, written by `make pins`.' "$$installed" \
 		| sed 's/+.*//' > constraints.txt
 
-$(READY): pyproject.toml constraints.txt
-	test -x "$(BIN)/python" || $(PYTHON) -m venv "$(VENV)"
-	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt \
-		"$$(grep '^torch==' constraints.txt)" --editable ".[$$("$(BIN)/python" -c '$(EXTRAS)')]"
-	touch "$@"
+$(PIPELINE): EXTRAS := pipeline
+$(READY): EXTRAS := pipeline,cluster,benchmarks,dev
+$(PIPELINE) $(READY): pyproject.toml constraints.txt
+	@echo "Installing tabdae[$(EXTRAS)] in $(VENV); the first time, this takes minutes." >&2
+	@test -x "$(BIN)/python" || $(PYTHON) -m venv "$(VENV)"
+	@"$(BIN)/python" -m pip install --quiet --constraint constraints.txt \
+		"$$(grep '^torch==' constraints.txt)" --editable ".[$(EXTRAS)]" >&2
+	@touch "$(PIPELINE)" "$@"
