@@ -1,0 +1,145 @@
+"""Files that an earlier version saved still open, and still give the answers that they gave then.
+
+`make_saved.py` wrote them. If a test here fails, migrate in `storage.load`; never write them again.
+"""
+
+import datetime as dt
+import json
+from decimal import Decimal
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tabdae import PLSI, Imputer
+from tabdae.imputer.advising import Advisor
+from tabdae.storage import FORMAT
+
+pytestmark = pytest.mark.filterwarnings("ignore:gaps are left empty")
+
+SAVED = Path(__file__).parent / "saved"
+SIZES = ["small", "medium", "large"]
+# A label of each type that has a saved form of its own.
+TAGS = [
+    dt.datetime(2021, 3, 4, 5, 6),
+    dt.date(2021, 3, 5),
+    dt.time(9, 30),
+    dt.timedelta(hours=3),
+    Decimal("1.50"),
+    b"\xff",
+    (1, "a"),
+    pd.Period("2021Q1"),
+    pd.Interval(0, 2),
+]
+KINDS = {
+    "number": ["length", "tail", "total", "claim", "fixed", "price"],
+    "count": ["eggs", "stars"],
+    "ordinal": ["size"],
+    "category": ["lake", "zip", "tag"],
+    "boolean": ["adult"],
+    "date": ["born", "caught", "kept"],
+    "text": ["note"],
+    "identifier": ["id"],
+    "empty": ["spare"],
+}
+OPTIONS = {
+    "effort": "fast",
+    "random_state": 7,
+    "device": "cpu",
+    "kinds": {"zip": "category"},
+    "bounds": {"eggs": [0, 400]},
+    "exclude": ["price"],
+    "gce_q": 0.2,
+}
+
+
+def read_rows(path):
+    rows = pd.read_csv(path, dtype={"adult": "boolean"})
+    return rows.assign(
+        size=pd.Categorical(rows["size"], SIZES, ordered=True),
+        tag=rows["tag"].map(dict(enumerate(TAGS))),
+        born=pd.to_datetime(rows["born"]).dt.date,
+        caught=pd.to_datetime(rows["caught"], utc=True).dt.tz_convert("Europe/Zurich"),
+        kept=pd.to_timedelta(rows["kept"]),
+    )
+
+
+def imputer_answers(folder, lend):
+    imputer, rows = Imputer.load(folder / "imputer.tabdae"), read_rows(folder / "rows.csv")
+    reference = read_rows(folder / "reference.csv") if lend else None
+    lower, upper = imputer.intervals(rows, 0.9, reference)
+    return plain(
+        fills=imputer.transform(rows, reference),
+        lower=lower,
+        upper=upper,
+        errors=imputer.summary(lend)[["error", "naive_error"]],
+        **{
+            name: imputer.predict_proba(rows, name, reference) for name in ("lake", "adult", "size")
+        },
+    )
+
+
+def advisor_answers(folder):
+    advisor = Advisor.load(folder / "advisor.tabdae")
+    rows = read_rows(folder / "rows.csv").drop(columns=advisor.target)
+    return plain(
+        advice=pd.DataFrame({"next": advisor.advise(rows), "target": advisor.predict(rows)}),
+        costs=pd.DataFrame([advisor.costs]),
+        plan=pd.DataFrame({"columns": advisor.plan}),
+    )
+
+
+def index_answers(folder):
+    index = PLSI.load(folder / "index.tabdae")
+    return plain(scores=pd.DataFrame(index.similarity(["long heavy fish", "pale"]).T))
+
+
+def plain(**frames):
+    """A list for each column: of floats if it has a float dtype, or else of strings."""
+
+    def column(cells):
+        form = (lambda cell: float(f"{cell:.6g}")) if cells.dtype.kind == "f" else str
+        return [None if pd.isna(cell) else form(cell) for cell in cells]
+
+    return {
+        f"{title}: {name}": column(cells)
+        for title, frame in frames.items()
+        for name, cells in frame.items()
+    }
+
+
+def near(cell):
+    """Processors round differently, but by far less than this."""
+    return pytest.approx(cell, rel=1e-3, abs=1e-3) if isinstance(cell, float) else cell
+
+
+ANSWERS = {
+    "alone": lambda folder: imputer_answers(folder, lend=False),
+    "with a reference": lambda folder: imputer_answers(folder, lend=True),
+    "advisor": advisor_answers,
+    "text index": index_answers,
+}
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def folder(request):
+    return SAVED / f"format{request.param}"
+
+
+def test_an_imputer_keeps_its_kinds_options_and_labels(folder):
+    imputer = Imputer.load(folder / "imputer.tabdae")
+    assert imputer.kinds_ == {name: kind for kind, names in KINDS.items() for name in names}
+    assert imputer.get_params() == Imputer(**OPTIONS).get_params()
+    assert set(imputer.predict_proba(read_rows(folder / "rows.csv"), "tag")) == set(TAGS)
+
+
+def test_an_imputer_keeps_an_exact_relation(folder):
+    rows = read_rows(folder / "reference.csv")
+    totals = Imputer.load(folder / "imputer.tabdae").predict(rows, "total")
+    assert totals.tolist() == pytest.approx(rows["length"] + rows["tail"])
+
+
+@pytest.mark.parametrize("part", ANSWERS)
+def test_the_answers_are_those_of_the_version_that_saved_it(folder, part):
+    expected = json.loads((folder / "answers.json").read_text())[part]
+    assert ANSWERS[part](folder) == {name: [*map(near, cells)] for name, cells in expected.items()}
