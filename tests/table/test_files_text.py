@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tabdae.table.files import ReadOptions, read_table
+from tabdae.table.files.dialect import Dialect
 
 ROOT = Path(__file__).parents[2]
 INPUTS = ROOT.parent / "shared" / "inputs"
@@ -201,3 +202,11 @@ def test_the_reference_files():
     assert read_table(INPUTS / "looks_missing.csv").frame.isna().sum().tolist() == [0, 0, 0, 1, 1]
     with pytest.raises(ValueError, match=r"line 22.*12o5"):
         read_table(INPUTS / "stray_word.csv")
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.text("aé;\r\n\0\x0c\u2028", max_size=12))
+def test_text_without_quotes_is_split_as_by_python_s_own_reader(text):
+    rows, lines = Dialect("utf-8", ";", '"').split(text, 5)
+    expected = [row or [""] for row in csv.reader(io.StringIO(text, newline=""), delimiter=";")]
+    assert (rows.to_pylist(), lines.tolist()) == (expected, [*range(5, 6 + len(expected))])
