@@ -74,6 +74,7 @@ def _cross_examine(
             seed=fitted.seed,
             device=options["device"],
             withheld=np.flatnonzero(model.withheld).tolist(),
+            compare=False,
         )
         found.evidence[rows], found.expected[rows] = _examine(
             replace(fitted, model=judge), values[rows]

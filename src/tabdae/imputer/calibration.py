@@ -1,7 +1,7 @@
 """How large errors really are, from held-out cells that had no part in choosing the model."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -50,12 +50,30 @@ class Calibration:
             *(_errors(predictor, guesses, truth) for guesses in (fills, naive)),
         )
 
+    def times(self, factors: np.ndarray) -> Self:
+        return replace(self, reaches=self.reaches * factors)
+
     def reach(self, levels: np.ndarray) -> np.ndarray:
         """The size in spreads that an error stays below with each chance: (rows, continuous)."""
         places = np.interp(levels, _LEVELS, np.arange(len(_LEVELS)))
         below = places.astype(np.intp).clip(max=len(_LEVELS) - 2)
         low, high = (np.take_along_axis(self.reaches, below + step, 0) for step in (0, 1))
         return low + (high - low) * (places - below)
+
+
+def widening(
+    measured: Predictor, final: Predictor, shown: np.ndarray, truth: np.ndarray
+) -> np.ndarray:
+    """What carries reaches over from `measured` to `final`, which went on to learn their cells.
+
+    Spreads shrink in those steps, about half by a real gain and half by rote: (continuous,).
+    """
+    before, after = (
+        np.log(np.vstack([belief.spreads for belief in predictor.beliefs(shown)]))
+        for predictor in (measured, final)
+    )
+    scored = ~np.isnan(truth[:, : before.shape[1]])
+    return np.exp(((before - after) * scored).sum(0) / (scored.sum(0) + 1) / 2)
 
 
 def likeliest(schema: Schema, belief: Belief) -> np.ndarray:

@@ -15,7 +15,7 @@ from tabdae.dae.tuned.plan import Effort, Plan
 from tabdae.dae.tuned.predictor import Predictor
 from tabdae.dae.tuned.scaling import Scaling
 from tabdae.dae.tuned.training import Options, Training
-from tabdae.imputer.calibration import Calibration, likeliest
+from tabdae.imputer.calibration import Calibration, likeliest, widening
 from tabdae.imputer.held_out import HeldOut, hold_out
 from tabdae.schema import Schema
 
@@ -29,7 +29,7 @@ class Model:
 
     predictor: Predictor
     alone: Calibration
-    blend: Blend | None  # None in a table too wide to compare rows
+    blend: Blend | None  # None if rows are not compared
     with_reference: Calibration
 
     @classmethod
@@ -45,8 +45,12 @@ class Model:
         q: float = 0.0,
         truncate: float = 0.0,
         progress: Callable[[float], None] = lambda share: None,
+        compare: bool = True,
     ) -> Self:
-        """`withheld` variables are predicted, but never read. `progress` gets shares up to 1."""
+        """`withheld` variables are predicted, but never read. `progress` gets shares up to 1.
+
+        Without `compare` the model does not learn to use a reference.
+        """
         if len(schema) > MAX_VARIABLES:
             raise ValueError(
                 f"at most {MAX_VARIABLES:,} columns can be modelled, got {len(schema):,}"
@@ -64,13 +68,15 @@ class Model:
         draft = Predictor.fit(ensemble, scaling, table, *held_out)
 
         blend = None
-        if len(schema) <= MAX_COMPARED_VARIABLES:
+        if compare and len(schema) <= MAX_COMPARED_VARIABLES:
             metric = learn_metric(schema, Reference(ensemble, table), plan.metric_steps, seed)
             blend = Blend.fit(draft, metric, Reference(ensemble, choosing.table), *held_out)
 
-        final = replace(draft, ensemble=training.finish(calibrating.table))
-        alone = _calibrate(final, None, calibrating)
-        with_reference = _calibrate(final, blend, calibrating) if blend else alone
+        settled = replace(draft, ensemble=training.settle(calibrating.table))
+        final = replace(draft, ensemble=training.finish(scaled))
+        factors = widening(settled, final, calibrating.shown, calibrating.truth)
+        alone = _calibrate(settled, None, calibrating).times(factors)
+        with_reference = _calibrate(settled, blend, calibrating).times(factors) if blend else alone
         progress(1.0)
         return cls(final, alone, blend, with_reference)
 

@@ -13,7 +13,7 @@ from tabdae.schema import Schema
 
 ABSENT = 1e4  # the distance of a candidate that lacks the target
 _BATCH = 128
-_HIDING = 0.15
+_HIDING = 0.25
 _RATE = 0.15
 
 

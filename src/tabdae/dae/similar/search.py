@@ -11,7 +11,7 @@ from tabdae.dae.tuned.ensemble import Ensemble, batches
 
 MAX_ROWS = 200_000
 _NEAREST = 32  # candidates that are near in all variables
-_SORTS = 6  # variables that each bring candidates of nearly the same value
+_SORTS = 10  # variables that each bring candidates of nearly the same value
 _BESIDE = 4  # such candidates on either side
 _CELL = 128  # rows for each anchor
 _LIST = 1536  # rows that are searched around an anchor

@@ -14,7 +14,7 @@ from tabdae.dae.layout import Layout
 _MOST_CATEGORIES = 384  # the cost is their square, so the widest variables are left out
 _SOLVER_STEPS = 7
 _WIDE, _WIDE_SOLVER_STEPS = 150, 4  # there a step is dear, and the networks make up for the rest
-_ROUNDS = 13
+_ROUNDS, _LATER_ROUNDS = 13, 4  # from nothing, and from the moments of most of the cells
 _ROWS = 4000
 _SPARSE = 0.6  # a number that fewer rows have than this share is redrawn
 _REDRAWN = 12  # such numbers, at most
@@ -24,6 +24,14 @@ _FAR = 5.0  # times the median squared distance; a row beyond it counts for less
 class Moments(NamedTuple):
     mean: Tensor  # (joint,)
     precision: Tensor  # (joint, joint)
+
+    def residuals(self, completed: Tensor, count: int) -> Tensor:
+        """How far each of the first `count` cells of a row lies from what the others imply.
+
+        In standard deviations, and 0 for a cell that was completed: (rows, count).
+        """
+        pulls = (completed - self.mean) @ self.precision[:, :count]
+        return pulls * self.precision.diagonal()[:count].rsqrt()
 
 
 class Gaussian:
@@ -51,7 +59,9 @@ class Gaussian:
         """The joint part of each row, with conditional means where it is unknown."""
         return _condition(moments, *self.split(values))
 
-    def fit(self, values: Tensor, generator: torch.Generator) -> Moments:
+    def fit(
+        self, values: Tensor, generator: torch.Generator, start: Moments | None = None
+    ) -> Moments:
         """Stochastic expectation-maximisation, as if a few more rows showed no correlation."""
         rows = torch.randperm(len(values), generator=generator, device=values.device)[:_ROWS]
         copies = max(1, _ROWS // 4 // len(rows))  # which average out the noise of the draws
@@ -64,8 +74,8 @@ class Gaussian:
         shares = counts[: self.layout.schema.continuous] / len(known)
         sparse = [j for j in shares.argsort(stable=True)[:_REDRAWN].tolist() if shares[j] < _SPARSE]
         covariance = variance.diag()
-        for number in range(_ROUNDS):
-            moments = Moments(mean, _invert(covariance + prior))
+        moments = start or Moments(mean, _invert(covariance + prior))
+        for number in range(_ROUNDS - _LATER_ROUNDS if start else 0, _ROUNDS):
             noise = torch.randn(known.shape, generator=generator, device=known.device)
             push = noise @ torch.linalg.cholesky(moments.precision.double()).float().T
             drawn = _condition(moments, known, unknown, push)
@@ -77,7 +87,8 @@ class Gaussian:
             weights = (_FAR * distances.median() / distances).nan_to_num(1.0).clamp(max=1)
             share = 1 / max(1, number - _ROUNDS + 4)  # the last three rounds are averaged
             covariance = covariance.lerp((centred * weights).T @ centred / len(drawn), share)
-        return Moments(mean, _invert(covariance + prior))
+            moments = Moments(mean, _invert(covariance + prior))
+        return moments
 
     def _prior(self, ridges: Tensor) -> Tensor:
         """What is added to the covariance: ridges, and a variance for each one-hot sum.

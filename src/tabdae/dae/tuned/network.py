@@ -13,6 +13,7 @@ from tabdae.dae.tuned.gaussian import Gaussian, Moments
 _BLOCKS = 2
 _MARGIN = 3.0  # standard deviations
 _TREND_CELLS = 300
+_RESIDUAL_GAIN = 1.3
 
 
 class Basis(NamedTuple):
@@ -51,10 +52,12 @@ class Network:
         values = self.layout.hide(values, basis.withheld)
         guess = self.gaussian.complete(basis.moments, values)  # (rows, joint)
         numbers = basis.within_range(guess[:, :continuous])
+        # Correlated numbers differ in their last digits, which a network is slow to magnify.
+        residuals = _RESIDUAL_GAIN * basis.moments.residuals(guess, continuous).asinh()
         flags = self.layout.missing(values).to(values.dtype)
-        bins = _bins(values[:, :continuous], basis.edges)
-        inputs = torch.cat([numbers, guess[:, continuous:], flags, bins], 1).to(weights["input"])
-        inputs = inputs.expand(members, -1, -1)
+        bins = _bins(numbers, basis.edges)
+        inputs = torch.cat([numbers, guess[:, continuous:], residuals, flags, bins], 1)
+        inputs = inputs.to(weights["input"]).expand(members, -1, -1)
 
         def linear(name: str, signal: Tensor) -> Tensor:
             return torch.baddbmm(weights[f"{name}_bias"], signal, weights[name])
@@ -89,7 +92,7 @@ class Network:
     ) -> Weights:
         """Networks that begin at the Gaussian's guess, and at the categories' `frequencies`."""
         schema, joint, device = self.layout.schema, len(self.gaussian.joint), self.layout.device
-        inputs = joint + len(schema) + basis.edges[1:].numel()
+        inputs = joint + schema.continuous + len(schema) + basis.edges[1:].numel()
         outputs = 2 * schema.continuous + len(frequencies)
         matrices = {"input": (inputs, width, 0.7), "output": (width, outputs, 0.05)}
         for block in range(_BLOCKS):
@@ -123,8 +126,7 @@ def quantile_edges(numbers: Tensor) -> Tensor:
 
 
 def _bins(numbers: Tensor, edges: Tensor) -> Tensor:
-    """How far each number has passed through each bin, from −½ to ½, and 0 where it is hidden."""
+    """How far each number has passed through each bin, from −½ to ½: (rows, bins × continuous)."""
     lengths = edges.diff(dim=0)
     slopes = torch.where(lengths > 1e-6, 1 / lengths, 0)
-    passed = (numbers[:, None] - edges[:-1]).mul_(slopes).clamp_(0, 1).sub_(0.5)
-    return passed.nan_to_num_().flatten(1)
+    return (numbers[:, None] - edges[:-1]).mul_(slopes).clamp_(0, 1).sub_(0.5).flatten(1)

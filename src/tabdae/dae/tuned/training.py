@@ -18,7 +18,7 @@ from tabdae.dae.tuned.plan import Plan
 from tabdae.dae.tuned.tallies import frequencies, rows_to_learn
 from tabdae.schema import Schema
 
-RATE = 8e-3
+RATE = 6e-3
 _WARM_UP = (1, 2, 4, 8)  # steps between the first refreshes of the optimiser
 _ROUND = 30  # steps between later refreshes, and between looks at the held-out cells
 _PATIENCE = 3
@@ -40,7 +40,7 @@ class Options:
 
 
 class Training:
-    """`draft` learns from part of the cells; `finish` then goes on from it with all of them."""
+    """`draft` learns from part of the cells; `settle` and `finish` go on from it with more."""
 
     def __init__(
         self, schema: Schema, scaled: np.ndarray, plan: Plan, options: Options, seed: int
@@ -71,7 +71,7 @@ class Training:
             (*self._basis, self._table, self._floor),
             compiled=options.device.type == "cuda" or work >= _COMPILED_WORK,
         )
-        self._steps = 0
+        self._steps = self._best_steps = 0
 
     def draft(self, shown: np.ndarray, truth: np.ndarray) -> Ensemble:
         """The averaged weights that best predict `truth`, NaN where not scored, from `shown`."""
@@ -95,20 +95,33 @@ class Training:
             self._options.progress(self._steps / most / (1 + _LAST_PASS))
         self._runner.flat.copy_(best)
         self._floor.copy_(best_floor)  # pruning goes on only if it gained
-        self._steps = best_steps
-        return self._ensemble()
+        self._best_steps = best_steps
+        return self._ensemble(average.copy_(best))
+
+    def settle(self, scaled: np.ndarray) -> Ensemble:
+        """The averaged weights halfway through a last pass at a falling rate.
+
+        `scaled` is the same rows, with more of their cells.
+        """
+        self._cool(scaled, 1.0)
+        return self._ensemble(self._runner.state["average"])
 
     def finish(self, scaled: np.ndarray) -> Ensemble:
-        """A last pass over the same rows with their held-out cells back, at a falling rate."""
+        """The rest of that pass, likewise."""
+        self._cool(scaled, 0.5)
+        return self._ensemble(self._runner.flat)
+
+    def _cool(self, scaled: np.ndarray, start: float) -> None:
+        """Half of the last pass, from a share `start` of the rate."""
         self._table.copy_(self._tensor(scaled[self._rows]))
-        moments = self._network.gaussian.fit(self._table, self._generator)
+        moments = self._network.gaussian.fit(self._table, self._generator, self._basis.moments)
         for old, new in zip(self._basis.moments, moments, strict=True):
             old.copy_(new)
-        steps = round(_LAST_PASS * self._steps)
-        for left in range(steps, 0, -_ROUND):
-            self._run(min(_ROUND, left), RATE * left / steps, -RATE / steps)
-            self._options.progress(1 - _LAST_PASS / (1 + _LAST_PASS) * left / steps)
-        return self._ensemble()
+        steps = round(_LAST_PASS * self._best_steps / 2)
+        for done in range(0, steps, _ROUND):
+            left = start - done / steps / 2
+            self._options.progress(1 - _LAST_PASS / (1 + _LAST_PASS) * left)
+            self._run(min(_ROUND, steps - done), RATE * left, -RATE / steps / 2)
 
     def _run(self, steps: int, rate: float, slope: float) -> None:
         self._runner.state["rate"].fill_(rate)
@@ -143,12 +156,12 @@ class Training:
         totals = torch.zeros(schema.targets).index_add(0, owners.cpu(), squares.float().cpu())
         return float((totals / scored.sum(0).clamp(min=1).cpu()).sqrt().sum())
 
-    def _ensemble(self) -> Ensemble:
-        if not self._runner.flat.isfinite().all():
+    def _ensemble(self, flat: Tensor) -> Ensemble:
+        if not flat.isfinite().all():
             raise FloatingPointError("training diverged; try another random_state")
         weights, basis = (
             {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
-            for tensors in (self._runner.weights, self._basis._asdict())
+            for tensors in (self._runner.unflatten(flat), self._basis._asdict())
         )
         return Ensemble(self._network.layout.schema, weights, basis, self._sharpness)
 
