@@ -45,6 +45,7 @@ deps: $(READY)
 
 # Rewrite constraints.txt from what is installed. Dropping torch's +cpu or +cu130 lets any build do.
 pins:
+	@test -f "$(READY)" || { echo "make pins needs every extra: run make setup first" >&2; exit 1; }
 	installed=$$("$(BIN)/python" -m pip list --format=freeze --exclude tabdae --exclude pip) && \
 	printf '%s\n' '# The versions that `make` installs, written by `make pins`.' "$$installed" \
 		| sed 's/+.*//' > constraints.txt
