@@ -38,6 +38,7 @@ stages:
     - src/tabdae/table/files/dates.py
     - src/tabdae/table/files/delimited.py
     - src/tabdae/table/files/dialect.py
+    - src/tabdae/table/files/formulas.py
     - src/tabdae/table/files/gaps.py
     - src/tabdae/table/files/header.py
     - src/tabdae/table/files/labels.py
@@ -222,6 +223,8 @@ stages:
     - src/tabdae/pipeline/params.py
     - src/tabdae/pipeline/stage.py
     - src/tabdae/report/curves.py
+    - src/tabdae/report/labels.py
+    - src/tabdae/report/palette.py
     - src/tabdae/report/panels.py
     - src/tabdae/report/style.py
     - src/tabdae/report/variables.py
