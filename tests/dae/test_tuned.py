@@ -38,7 +38,7 @@ def test_the_gaussians_guess_is_the_textbook_conditional_mean():
 
 def test_a_residual_is_a_cells_distance_from_its_conditional_mean_in_deviations():
     moments = Moments(torch.zeros(3).double(), torch.tensor(np.linalg.inv(COVARIANCE)))
-    completed = torch.tensor([[1.0, 0.7, -1.0], [1.0, 0.2, -1.0]]).double()
+    completed = torch.tensor([[1.0, 0.7, -1.0], [1.0, 0.2, -1.0]], dtype=torch.float64)
     # b is expected at 0.2, as above, with a variance of 1 - 0.6 * 0.8 - 0.4 * 0.7.
     np.testing.assert_allclose(
         moments.residuals(completed, 2)[:, 1], [0.5 / 0.24**0.5, 0], atol=1e-9
