@@ -100,6 +100,13 @@ def test_a_row_with_nothing_known_has_no_reason(fish):
     assert fish.imputer.explain(fish.new.head(0), "lake").empty
 
 
+@pytest.mark.parametrize("value", [1, 0.1, 0.0, -2.5e-7, 1234.5678])
+def test_a_constant_is_neither_high_nor_low(fish, value):
+    table = fish.table[["length", "lake"]].head(60).assign(fixed=value)
+    answer = Imputer("fast", random_state=0).fit(table).explain(table, "fixed", inputs=table)
+    assert set(answer.sentence) == {f"fixed is {value:.15g}; no simple rule sets it apart"}
+
+
 def test_polars_in_gives_polars_out(fish):
     answer = fish.imputer.explain(pl.from_pandas(fish.holed.head(5)), "stage")
     assert (
@@ -200,6 +207,7 @@ def test_predictions_and_thresholds_are_in_the_terms_of_their_column(odd, name, 
         ("weight", {"threshold": "heavy"}, "got 'heavy'"),
         ("weight", {"threshold": [1, 2]}, r"got \[1, 2\]"),
         ("weight", {"threshold": True}, "got True"),
+        ("weight", {"threshold": np.True_}, "got np.True_"),
         ("weight", {"conditions": 3}, "conditions=3"),
         ("weight", {"inputs": np.empty((0, 6))}, "at least one row"),
     ],

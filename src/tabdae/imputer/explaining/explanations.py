@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tabdae.imputer.explaining.setup import Setup
+from tabdae.imputer.explaining.subjects import Cells
 from tabdae.imputer.explaining.verdicts import Verdicts
 from tabdae.imputer.fitted import Fitted, has_names
 from tabdae.methods.rules import wording
@@ -22,18 +23,19 @@ def explain(
     verdicts, query = Verdicts(fitted, variable, threshold), fitted.query(table, absent=[column])
     setup = Setup.of(fitted)
     book = setup.book(fitted, verdicts, Scope(conditions), inputs)
-    subjects, (cells, keys) = setup.subjects(variable), setup.read(query, variable)
+    subjects, cells = setup.subjects(variable), Cells(query.frame)
     predicted, decisions = verdicts.predict(query.values)
-    rules = book.look_up(keys, decisions.tolist())
+    rules = book.look_up(setup.keys(cells, query.values, variable), decisions.tolist())
     labels = _own_labels(table, query.frame)
     worded: dict[Hashable, tuple[str, str]] = {}
 
     def word(row: int, rule: Rule, verdict: int) -> tuple[str, str]:
-        spellings = [str(cells[at][row]) for at, _ in rule.terms if subjects[at].has_labels]
+        named = [subjects[at] for at, _ in rule.terms]
+        spellings = [str(cells[subject.name][row]) for subject in named if subject.has_labels]
         if (key := (rule, verdict, *spellings)) not in worded:
             text, words = wording.joined(
-                subjects[at].word(term, labels[subjects[at].name], cells[at], row)
-                for at, term in rule.terms
+                subject.word(term, labels[subject.name], cells, row)
+                for subject, (_, term) in zip(named, rule.terms, strict=True)
             )
             worded[key] = text, _because(rule, words, verdicts.word(verdict))
         return worded[key]
@@ -45,7 +47,8 @@ def explain(
     ):
         text, because = word(row, rule, verdict)
         texts.append(text)
-        sentences.append(f"{name} is {verdicts.claim(verdict, prediction)}{because}")
+        claim = verdicts.claim(verdict, prediction, set_apart=bool(rule.terms))
+        sentences.append(f"{name} is {claim}{because}")
     answer = {
         "prediction": predictions.astype("int64") if predictions.dtype == "Int64" else predictions,
         "rule": pd.array(texts, "str"),

@@ -6,10 +6,9 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-from pandas.api.extensions import ExtensionArray
 
 from tabdae.imputer.explaining import inputs
-from tabdae.imputer.explaining.subjects import Subject
+from tabdae.imputer.explaining.subjects import Cells, Subject
 from tabdae.imputer.explaining.verdicts import Verdicts
 from tabdae.imputer.fitted import Fitted, Query
 from tabdae.methods.rules import wording
@@ -45,12 +44,10 @@ class Setup:
     def subjects(self, explained: int) -> list[Subject]:
         return [subject for at, subject in self._subjects.items() if at != explained]
 
-    def read(self, query: Query, explained: int) -> tuple[list[ExtensionArray], list[Floats]]:
-        """The cells of each of the `subjects`, and their keys."""
-        arrays = {str(label): series.array for label, series in query.frame.items()}
-        others = [(at, subject) for at, subject in self._subjects.items() if at != explained]
-        keys = [subject.keys(arrays[subject.name], query.values[:, at]) for at, subject in others]
-        return [arrays[subject.name] for _, subject in others], keys
+    def keys(self, cells: Cells, values: np.ndarray, explained: int) -> list[Floats]:
+        """Those of each of the `subjects`, from a frame's cells and their encoded values."""
+        subjects = self._subjects.items()
+        return [subject.keys(cells, values[:, at]) for at, subject in subjects if at != explained]
 
     def book(self, fitted: Fitted, verdicts: Verdicts, scope: Scope, table: Any) -> RuleBook:
         """The rules over `table`, which is known again by its values, or else over drawn rows."""
@@ -65,7 +62,8 @@ class Setup:
         key = explained, verdicts.cut, scope, digest
         book = self._books.pop(key, None)
         if book is None:
-            kinds, keys = [subject.kind for subject in subjects], self.read(query, explained)[1]
+            kinds = [subject.kind for subject in subjects]
+            keys = self.keys(Cells(query.frame), query.values, explained)
             book = RuleBook(kinds, keys, verdicts.predict(query.values)[1], scope)
         self._books = dict([*self._books.items(), (key, book)][-_KEPT_BOOKS:])
         return book

@@ -10,9 +10,26 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from tabdae.methods.rules import wording
+from tabdae.methods.rules.columns import precision
 from tabdae.methods.rules.conditions import Condition, Cut, Floats, Kind
+from tabdae.methods.rules.wording import Wording
 from tabdae.table.cells import gaps
 from tabdae.table.columns import Category, Continuous
+
+
+class Cells:
+    """A frame's columns by name, each taken out only when needed: that is most of a row's time."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame = frame
+        self._places = {str(label): at for at, label in enumerate(frame.columns.tolist())}
+        self._arrays: dict[str, ExtensionArray] = {}
+        self.dtypes = dict(zip(self._places, frame.dtypes.tolist(), strict=True))
+
+    def __getitem__(self, name: str) -> ExtensionArray:
+        if name not in self._arrays:
+            self._arrays[name] = self._frame.iloc[:, self._places[name]].array
+        return self._arrays[name]
 
 
 class Subject:
@@ -28,42 +45,39 @@ class Subject:
         )
         self.has_labels = bool(column.categories)
 
-    def keys(self, cells: ExtensionArray, values: Floats) -> Floats:
-        """From the column's cells and their encoded values: (rows,)."""
+    def keys(self, cells: Cells, values: Floats) -> Floats:
+        """From a frame's cells and the column's encoded values: (rows,)."""
         if self._clock:
-            return np.floor(self._clock.read(cells, self.name))
-        if cells.dtype.kind == "f" and not self.has_labels:  # a query compares in this precision
-            return values.astype(f"f{getattr(cells.dtype, 'itemsize', 8)}", copy=False)
-        return values
+            return np.floor(self._clock.read(cells[self.name], self.name))
+        if self.has_labels:
+            return values
+        return values.astype(precision(cells.dtypes[self.name]), copy=False)
 
-    def word(
-        self, condition: Condition, label: Hashable, cells: ExtensionArray, row: int
-    ) -> wording.Wording:
-        """`condition`, which is true of one `row` of the `cells` that a frame calls `label`."""
+    def word(self, condition: Condition, label: Hashable, cells: Cells, row: int) -> Wording:
+        """`condition`, which is true of one `row` of a frame that calls the column `label`."""
         labels = self._column.categories
         if not isinstance(condition, Cut):
-            return self._membership(label, [labels[code] for code in sorted(condition)], cells[row])
+            members = tuple(labels[code] for code in sorted(condition))
+            return self._membership(label, members, cells[self.name][row])
         at_least, cut = condition
         if labels:  # an ordinal, whose order a frame may not know
             rank = math.ceil(cut)
             members = labels[rank:] if at_least else labels[:rank]
-            query, words = self._membership(label, list(members), cells[row])
+            query, words = self._membership(label, members, cells[self.name][row])
             if len(members) > 2:
                 words = f"{label} ≥ {members[0]}" if at_least else f"{label} ≤ {members[-1]}"
-            return wording.Wording(query, words)
+            return Wording(query, words)
         if self._clock:
-            return self._time(label, at_least, cut, cells)
-        cast = "" if cells.dtype.kind in "iuf" else ".astype('Float64')"
+            return self._time(label, at_least, cut, cells[self.name])
+        cast = "" if cells.dtypes[self.name].kind in "iuf" else ".astype('Float64')"
         return wording.threshold(label, at_least, cut, cast)
 
-    def _membership(self, label: Hashable, members: list[Any], cell: Any) -> wording.Wording:
+    def _membership(self, label: Hashable, members: tuple[Any, ...], cell: Any) -> Wording:
         """The query also admits the spellings that the fit merged, and that of the row's `cell`."""
         rare = [rare for rare, common in self._column.merged.items() if common in members]
         return wording.membership(label, members, [*rare, cell])
 
-    def _time(
-        self, label: Hashable, at_least: bool, cut: float, cells: ExtensionArray
-    ) -> wording.Wording:
+    def _time(self, label: Hashable, at_least: bool, cut: float, cells: ExtensionArray) -> Wording:
         assert self._clock
         clock, dtype = replace(self._clock, dates=False), "timedelta64[us]"
         if not clock.duration:

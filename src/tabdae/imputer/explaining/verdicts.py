@@ -8,6 +8,8 @@ import pandas as pd
 
 from tabdae.imputer.fitted import Fitted
 from tabdae.methods.rules.wording import shown
+from tabdae.table.columns import Continuous
+from tabdae.table.encoder import AnyColumn
 
 
 class Verdicts:
@@ -16,9 +18,9 @@ class Verdicts:
     def __init__(self, fitted: Fitted, variable: int, threshold: Any) -> None:
         self._model, self._column, self.variable = fitted.model, fitted.column(variable), variable
         self.cut: float | None = None
-        self._sides = "low", "high"
+        self._sides, self._by_average = ("low", "high"), threshold is None
         if threshold is not None:
-            self.cut = self._encoded(threshold)
+            self.cut = encode_threshold(self._column, threshold)
             self._sides = f"below {shown(threshold)}", f"at least {shown(threshold)}"
         elif variable < self._model.schema.continuous:
             self.cut = float(self._model.predictor.scaling.average[variable])
@@ -35,25 +37,36 @@ class Verdicts:
     def word(self, verdict: int) -> str:
         return shown(self._column.categories[verdict]) if self.cut is None else self._sides[verdict]
 
-    def claim(self, verdict: int, prediction: Any) -> str:
-        """Such as "high (13)" or "red"."""
+    def claim(self, verdict: int, prediction: Any, set_apart: bool) -> str:
+        """Such as "high (13)" or "red".
+
+        A number that no rule has `set_apart`, as in a constant column, is neither high nor low.
+        """
         if self.cut is None:
             return self.word(verdict)
-        if self._column.kind == "number":  # to a hundredth of its deviation, or finer
-            unit = self._model.predictor.scaling.unit[self.variable]
-            prediction = f"{round(prediction, 2 - math.floor(math.log10(unit))) + 0.0:.15g}"
+        if self._column.kind == "number":
+            prediction = f"{self._rounded(prediction) + 0.0:.15g}"
+        if self._by_average and not set_apart:
+            return shown(prediction)
         return f"{self.word(verdict)} ({shown(prediction)})"
 
-    def _encoded(self, threshold: Any) -> float:
-        name, kind = self._column.name, self._column.kind
-        if self.variable >= self._model.schema.continuous:
-            raise ValueError(
-                f'a threshold needs numbers, dates or an order, but "{name}" is a {kind}'
-            )
-        try:
-            cut = self._column.encode(pd.array([threshold], dtype=object)).item()
-        except (TypeError, ValueError):
-            cut = math.nan
-        if math.isnan(cut) or isinstance(threshold, bool):
-            raise ValueError(f'a threshold must be a value of "{name}" ({kind}), got {threshold!r}')
-        return cut
+    def _rounded(self, number: float) -> float:
+        """To a hundredth of the column's deviation, or finer."""
+        scaling = self._model.predictor.scaling
+        if not scaling.deviation[self.variable]:
+            return number
+        return round(number, 2 - math.floor(math.log10(scaling.unit[self.variable])))
+
+
+def encode_threshold(column: AnyColumn, threshold: Any) -> float:
+    name, kind = column.name, column.kind
+    if not isinstance(column, Continuous):
+        raise ValueError(f'a threshold needs numbers, dates or an order, but "{name}" is a {kind}')
+    cell = np.fromiter([threshold], object)
+    try:
+        cut = column.encode(pd.arrays.NumpyExtensionArray(cell)).item()
+    except (TypeError, ValueError):
+        cut = math.nan
+    if math.isnan(cut) or isinstance(threshold, bool | np.bool_):
+        raise ValueError(f'a threshold must be a value of "{name}" ({kind}), got {threshold!r}')
+    return cut

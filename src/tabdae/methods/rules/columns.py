@@ -1,6 +1,7 @@
 """Turn a column's cells into keys, and conditions on keys back into the column's own terms."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,11 @@ from tabdae.methods.rules import wording
 from tabdae.methods.rules.conditions import Condition, Cut, Floats, Kind
 
 _SECOND = pd.Timedelta(1, "s")
+
+
+def precision(dtype: Any) -> str:
+    """The floats in which `frame.query` compares a column of this dtype with a number."""
+    return f"f{getattr(dtype, 'itemsize', 8)}" if dtype.kind == "f" else "f8"
 
 
 class Column:
@@ -45,8 +51,7 @@ class Column:
                 raise ValueError(f"column {self.name!r} must hold {kind}, got {cells.dtype}")
         if self._origin is not None:
             cells = (cells - self._origin) // _SECOND
-        precision = f"f{getattr(cells.dtype, 'itemsize', 8)}" if cells.dtype.kind == "f" else "f8"
-        return cells.to_numpy(precision, na_value=np.nan)
+        return cells.to_numpy(precision(cells.dtype), na_value=np.nan)
 
     def word(self, condition: Condition) -> wording.Wording:
         if not isinstance(condition, Cut):
