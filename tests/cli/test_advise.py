@@ -49,6 +49,7 @@ def test_earlier_advice_is_refused_before_training(tabdae, homes, untrained):
     ("arguments", "message"),
     [
         (["--target", "Price"], 'did you mean "price"'),
+        (["--target", "id"], "its kind is identifier"),
         (["--target", "price", "--cost", "areas=1"], 'did you mean "area"'),
         (["--target", "price", "--cost", "area"], "COLUMN=COST"),
         (["--target", "price", "--cost", "area=-1"], "got '-1'"),

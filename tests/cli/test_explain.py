@@ -35,6 +35,11 @@ def test_written_rules_hold_of_their_rows(tabdae, homes, homes_csv, homes_model)
     ("arguments", "message"),
     [
         (["--column", "Price"], 'did you mean "price"'),
+        (["--column", "id"], "its kind is identifier"),
+        (["--column", "price", "--threshold", "dear"], "got 'dear'"),
+        (["--column", "built", "--threshold", "2020-13-45"], "got '2020-13-45'"),
+        (["--column", "country", "--threshold", "KE"], '"country" is a category'),
+        (["--column", "price", "--threshold", 5, "--kind", "price=category"], "is a category"),
         (["--column", "price", "--row", 201], "from 1 to 200, got 201"),
         (["--column", "price", "--row", 0], "--row"),
         (["--column", "price", "-o", "homes.csv"], "homes.csv"),

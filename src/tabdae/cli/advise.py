@@ -39,7 +39,7 @@ def advise(
     \b
       tabdae advise abalone.csv --target rings --cost shell_weight=0.05 --cost sex=inf
     """
-    from tabdae.cli import steps, summary
+    from tabdae.cli import steps, summary, targets
     from tabdae.table.files import check_writable
     from tabdae.table.files.options import check_known
 
@@ -52,6 +52,8 @@ def advise(
     # A saved model's columns may be absent from the table, where they are yet to be measured.
     saved = [column.name for column in imputer.fitted_.encoder.columns] if model else []
     check_known([target, *listed], list(dict.fromkeys([*frame.columns, *saved])))
+    if not model:
+        targets.predictable(frame, target, reading)
     added = f"{target}_measure_next"
     if output:
         table.check_writable(output, overwrite_input)

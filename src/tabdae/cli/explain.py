@@ -38,9 +38,8 @@ def explain(
       tabdae explain abalone.csv --column rings --row 7
       tabdae explain abalone.csv --column rings --threshold 12 -o reasons.csv
     """
-    from tabdae.cli import steps, summary
+    from tabdae.cli import steps, summary, targets
     from tabdae.table.files import check_writable, write_frame
-    from tabdae.table.files.options import check_known
 
     if output:
         check_writable(output, [path, *([model] if model else [])])
@@ -49,7 +48,11 @@ def explain(
     if row and row > len(frame):
         raise ValueError(f"--row must be from 1 to {len(frame):,}, got {row}")
     if not model:
-        check_known([column], list(frame.columns))
+        from tabdae.imputer.explaining.verdicts import encode_threshold  # this loads torch
+
+        record = targets.predictable(frame, column, reading)
+        if threshold is not None:
+            encode_threshold(record, threshold)
     steps.learn(imputer, table)
     columns = steps.modelled(imputer, table)
     answer = imputer.explain(

@@ -1,0 +1,16 @@
+"""What a command can learn of the column to be predicted, before it spends time on a fit."""
+
+import pandas as pd
+
+from tabdae.cli.options import Reading
+from tabdae.table.encoder import AnyColumn, Encoder
+from tabdae.table.files.options import check_known
+
+
+def predictable(frame: pd.DataFrame, name: str, reading: Reading) -> AnyColumn:
+    """The record that a fit would make of a column, which is refused if it cannot be predicted."""
+    check_known([name], list(frame.columns))
+    kinds = {name: reading.kinds[name]} if name in reading.kinds else {}
+    encoder = Encoder.fit(frame[[name]], kinds=kinds)
+    encoder.target(name)
+    return encoder.column(name)
