@@ -9,25 +9,26 @@ import numpy as np
 import pandas as pd
 import torch
 from matplotlib.figure import Figure
+from sklearn.model_selection import KFold
 
 from benchmarks.protocol import hide, load
 from tabdae import Imputer
-from tabdae.report import style
+from tabdae.report import palette, style
 
-# The design was chosen on other tables, and on other splits of these four.
+# The design was chosen on four other tables, and on other splits of these four.
 TARGETS = {"abalone": "rings", "Computers": "price", "College": "Outstate", "hpc_data": "class"}
 COSTS = (0.003, 0.01, 0.03)
+FOLDS = 3
 EXHAUSTIVE = 9  # with more columns, the best fixed set is found by adding, dropping and swapping
-METHODS = {"advisor": style.BLUE, "fixed set": style.ORANGE, "random order": style.GREY}
+METHODS = {"advisor": palette.BLUE, "fixed set": palette.ORANGE, "random order": palette.GREY}
 
 
 class Trial:
     """One table, split. All three methods predict with one imputer, fitted on rows with gaps."""
 
-    def __init__(self, name: str, target: str, seed: int) -> None:
-        table = load(name).sample(frac=1, random_state=seed)
-        self.train, self.test = table[: len(table) * 7 // 10], table[len(table) * 7 // 10 :]
-        self.target, self.columns = target, table.columns.drop(target)
+    def __init__(self, train: pd.DataFrame, test: pd.DataFrame, target: str, seed: int) -> None:
+        self.train, self.test = train, test
+        self.target, self.columns = target, train.columns.drop(target)
         self.holed = hide(self.train, rate=0.1, seed=seed)
         self.imputer = Imputer(random_state=seed).fit(self.holed)
         self.set_error = cache(self._set_error)
@@ -42,6 +43,11 @@ class Trial:
         if rows[self.target].dtype == "category":
             return (predicted != truth).astype(float)
         return abs(predicted - truth) / self.train[self.target].std()
+
+    def outcomes(self, cost: float) -> np.ndarray:
+        """The errors, and the numbers of measurements: (2, methods, held-out rows)."""
+        plans = self.advised(cost), self.fixed_set(cost), self.random_order(cost)
+        return np.array([[self.errors(self.test, plan) for plan in plans], np.sum(plans, 2)])
 
     def advised(self, cost: float) -> np.ndarray:
         """Which cells are measured when advice is followed from an empty row: (rows, columns)."""
@@ -79,16 +85,24 @@ class Trial:
         return float(self.errors(self.train, self._mask(chosen)).mean())
 
 
-def compare(trial: Trial, cost: float) -> pd.DataFrame:
+def trials(name: str, seed: int) -> list[Trial]:
+    """Each row of the table is held out once."""
+    table = load(name)
+    folds = KFold(FOLDS, shuffle=True, random_state=seed).split(table)
+    return [
+        Trial(table.iloc[train], table.iloc[test], TARGETS[name], seed * FOLDS + number)
+        for number, (train, test) in enumerate(folds)
+    ]
+
+
+def compare(folds: list[Trial], cost: float) -> pd.DataFrame:
     """Each method's means, and how far its total is above the advisor's, row by row."""
-    plans = trial.advised(cost), trial.fixed_set(cost), trial.random_order(cost)
-    errors = np.array([trial.errors(trial.test, plan) for plan in plans])
-    counts = np.array([plan.sum(1) for plan in plans])
+    errors, counts = np.concatenate([trial.outcomes(cost) for trial in folds], axis=-1)
     totals = errors + cost * counts
     gaps = totals - totals[0]
     means = {"error": errors, "count": counts, "total": totals, "gap": gaps}
     results = pd.DataFrame({name: each.mean(1) for name, each in means.items()})
-    return results.assign(method=list(METHODS), cost=cost, se=gaps.std(1) / len(trial.test) ** 0.5)
+    return results.assign(method=list(METHODS), cost=cost, se=gaps.std(1) / gaps.shape[1] ** 0.5)
 
 
 def tabulate(results: pd.DataFrame) -> str:
@@ -98,7 +112,7 @@ def tabulate(results: pd.DataFrame) -> str:
         for row in rows.to_dict("records"):
             line[row["method"]] = f"{row['total']:.3f} ({row['count']:.1f})"
         for row in rows[1:].to_dict("records"):
-            line[f"gain on {row['method']}"] = f"{row['gap']:+.3f} ± {row['se']:.3f}"
+            line[f"gain on {row['method']}"] = f"{row['gap']:+.4f} ± {row['se']:.4f}"
         lines.append(line)
     return pd.DataFrame(lines).to_markdown(index=False, disable_numparse=True)
 
@@ -119,14 +133,14 @@ def draw(results: pd.DataFrame, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="of the split, the gaps and the fit")
+    parser.add_argument("--seed", type=int, default=2027, help="of the folds, gaps and fits")
     parser.add_argument("--figure", type=Path, help="where to draw error against cost")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     parts = []
-    for name, target in TARGETS.items():
-        trial = Trial(name, target, arguments.seed)
-        parts += [compare(trial, cost).assign(table=name) for cost in COSTS]
+    for name in TARGETS:
+        folds = trials(name, arguments.seed)
+        parts += [compare(folds, cost).assign(table=name) for cost in COSTS]
     results = pd.concat(parts)
     print(tabulate(results))
     if arguments.figure:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import torch
 
 from tabdae import Imputer
 from tabdae.imputer.advising import Advisor
@@ -75,19 +76,32 @@ def test_the_plan_is_the_columns_that_tell_the_target(advisor):
     assert advisor.plan == ["left", "right", "side"]
 
 
-def test_an_agent_in_doubt_measures_nothing_outside_the_plan(advisor, partly, monkeypatch):
-    for promise, advice in (0.005, None), (0.05, "junk"):
-        values = np.array([[0, *(promise * (name == "junk") for name in advisor.costs)]])
-        monkeypatch.setattr(Strategy, "_worth", lambda *_, values=values: values)
-        assert advisor.advise(partly[[]].head(1)).item() == advice
+@pytest.mark.parametrize(
+    ("worth", "advice"),
+    [
+        ({"junk": 0.005}, None),
+        ({"junk": 0.05}, "junk"),
+        ({"left": -0.001}, "left"),
+        ({"left": -0.01}, None),
+        ({"junk": 0.3, "left": 0.2}, "left"),
+        ({"junk": 0.6, "left": 0.2}, "junk"),
+    ],
+)
+def test_only_a_clear_promise_outweighs_the_plan(advisor, partly, monkeypatch, worth, advice):
+    values = np.array([[worth.get(name, -1) for name in advisor.costs]])
+    monkeypatch.setattr(Strategy, "_worth", lambda *_: values)
+    assert advisor.advise(partly[[]].head(1)).item() == advice
 
 
-def test_a_promise_that_the_rows_belie_is_not_followed(imputer, holed, partly, monkeypatch):
-    def worth(self, values):  # stop, left, right, junk, side
-        return np.tile([0, -1, -1, 0.1, -1], (len(values), 1))
-
-    monkeypatch.setattr(Strategy, "_worth", worth)
-    assert briefly(1, imputer, holed, "y", 0.1).advise(partly).isna().all()
+def test_a_cheap_column_is_skipped_where_another_has_settled_it():
+    """Only a car with a roof can have a sunroof."""
+    generator = np.random.default_rng(0)
+    roof, choice = generator.random((2, 1500)) < 0.5
+    sunroof = roof & choice
+    price = 2 * roof + sunroof + generator.normal(0, 0.3, 1500)
+    cars = pd.DataFrame({"roof": roof, "sunroof": sunroof, "price": price})
+    advisor = briefly(200, Imputer(random_state=0).fit(cars), cars, "price", 0.005)
+    assert advisor.advise(pd.DataFrame({"roof": [True, False]})).tolist() == ["sunroof", None]
 
 
 @pytest.mark.parametrize("of_all", [4.5, 3.5])
@@ -136,12 +150,24 @@ def test_a_saved_advisor_advises_alike_and_holds_no_row(advisor, partly, holed, 
         Imputer.load(path)
 
 
-def test_expected_error_is_the_mean_distance_from_a_normal(imputer):
+def test_a_gain_is_the_fall_in_the_mean_distance_from_a_normal(imputer):
     draws = np.random.default_rng(0).normal(0.3, 0.5, 400_000)
-    errors = Outlook(imputer.fitted_.model, 0).error(
-        np.ones((2, 2)), np.array([[0.3, 0.5], [3, 0]])
-    )
-    assert errors == pytest.approx([abs(draws - 1).mean(), 2], abs=0.003)
+    after = np.array([[0.3, 0.5], [3, 0], [1, 0.2]])
+    gains = Outlook(imputer.fitted_.model, 0).gain(np.ones((3, 2)), after)
+    assert gains == pytest.approx([np.mean(abs(draws - 1) - abs(draws - 0.3)), 2, 0], abs=0.003)
+
+
+def test_a_gain_is_the_fall_in_the_chance_of_a_wrong_label(imputer):
+    outlook = Outlook(imputer.fitted_.model, imputer.fitted_.target("side"))
+    gains = outlook.gain(np.array([[0.6, 0.4]] * 2), np.array([[0.9, 0.1], [0.3, 0.7]]))
+    assert gains == pytest.approx([0, 0.4])
+
+
+def test_advice_ignores_the_callers_torch_settings(advisor, partly):
+    advice, predictions = advisor.advise(partly), advisor.predict(partly)
+    with torch.autocast("cpu"):
+        assert advisor.advise(partly).equals(advice)
+        assert advisor.predict(partly).equals(predictions)
 
 
 @pytest.mark.parametrize(

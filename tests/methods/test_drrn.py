@@ -112,6 +112,29 @@ def test_batched_episodes_learn_noisy_rewards_of_any_size(unit):
     assert values[1, [0, 3, 4]] == pytest.approx([-1, -1, 0], abs=0.4)
 
 
+class Lottery:
+    """One of two tickets pays a prize at a chance of a tenth, and the state says how large."""
+
+    action_features = np.eye(2)
+    prizes = np.array([0.02, 10])
+
+    def reset(self, generator):
+        self.generator, self.large = generator, generator.integers(2, size=256)
+        slots = np.tile([0, 1], (256, 1))
+        return Situation(np.eye(2)[self.large], slots, slots >= 0)
+
+    def step(self, slots):
+        won = slots.numpy() * (self.generator.random(256) < 0.1)
+        return won * self.prizes[self.large], np.ones(256, bool), self.reset(self.generator)
+
+
+def test_a_resolution_keeps_the_mean_of_small_skewed_rewards_beside_large_ones():
+    agent = DRRN(steps=300, batch_size=256, resolution=0.002, temperature=1).fit(Lottery())
+    values = DRRN.from_policy(agent.policy).values(np.eye(2), np.eye(2))
+    assert values[:, 1] == pytest.approx([0.002, 1], rel=0.3)
+    assert values[0, 0] == pytest.approx(0, abs=0.0003)
+
+
 def test_a_seed_fixes_the_agent_and_leaves_global_state_alone():
     before = torch.get_rng_state()
     with torch.no_grad():
@@ -159,6 +182,7 @@ def spoiled(**parts):
         (lambda _: DRRN(steps=0), "steps .* got 0"),
         (lambda _: DRRN(hidden=64), "hidden .* got 64"),
         (lambda _: DRRN(temperature=0), "temperature .* got 0"),
+        (lambda _: DRRN(resolution=0), "resolution .* got 0"),
         (lambda _: DRRN().act("a", ["b"]), "fitted or loaded first"),
         (lambda _: DRRN().fit(3), "reset and step, got 3"),
         (lambda _: DRRN().fit({"states": [state("End.")]}), "at least one action"),

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from tabdae import storage
+from tabdae.dae.device import usual_settings
 from tabdae.imputer import predicting
-from tabdae.imputer.advising.costs import Costs, affordable, by_variable
+from tabdae.imputer.advising.costs import Costs, affordable, by_variable, resolution
 from tabdae.imputer.advising.measuring import Measuring, practice_rows
 from tabdae.imputer.advising.plan import best_set
 from tabdae.imputer.advising.strategy import Strategy
@@ -19,15 +20,15 @@ from tabdae.table.cells import gaps
 from tabdae.table.frames import like
 
 _SETTINGS: dict[str, Any] = {
-    "hidden": (96, 96, 64),
+    "hidden": (64, 64, 32),
     "activation": "relu",
-    "discount": 1.0,
-    "steps": 2000,
+    "discount": 0.65,  # so that the most telling column comes first, and the doubtful ones last
+    "steps": 700,
     "batch_size": 512,
-    "learning_rate": 0.006,
-    "temperature": 0.05,
+    "learning_rate": 0.005,
+    "temperature": 0.7,
+    "target_period": 10,
 }
-_CHECKED_ROWS = (200, 1000)
 
 
 class Advisor:
@@ -55,15 +56,13 @@ class Advisor:
         values = _query(fitted, variable, table).values
         if not len(values):
             raise ValueError("advice is learned from at least one row, got none")
-        steps = min(_SETTINGS["steps"], max(500, 4 * len(values)))  # few rows teach little
         rows = practice_rows(fitted, values)
         planned = best_set(fitted, variable, prices, rows)
-        agent = DRRN(fitted.seed, **_SETTINGS | {"steps": steps}).fit(
-            Measuring(fitted, variable, prices, rows),
-            None if progress is None else lambda step: progress(step / steps),
+        agent = DRRN(fitted.seed, resolution=resolution(prices), **_SETTINGS).fit(
+            Measuring(fitted, variable, prices, planned, rows),
+            progress and (lambda step: progress(step / _SETTINGS["steps"])),
         )
-        strategy = Strategy(fitted, variable, prices, planned, agent.policy)
-        return cls(strategy.checked_on(rows[-np.clip(len(values), *_CHECKED_ROWS) :]))
+        return cls(Strategy(fitted, variable, prices, planned, agent.policy))
 
     @property
     def target(self) -> str:
@@ -81,6 +80,7 @@ class Advisor:
         names = self._fitted.model.schema.names
         return [names[variable] for variable in np.flatnonzero(self._strategy.planned)]
 
+    @usual_settings()
     def advise(self, rows: Any) -> Any:
         """For each row, the column to measure next; None if none is worth its cost.
 
@@ -99,6 +99,7 @@ class Advisor:
         dtype = "str" if has_names(rows) and not isinstance(rows, pd.DataFrame) else "object"
         return like(rows, pd.Series(names[choices], query.frame.index, dtype, "measure"), False)
 
+    @usual_settings()
     def predict(self, rows: Any) -> Any:
         """The target from what has been measured, as `Imputer.predict` gives it."""
         query = _query(self._fitted, self._target, rows)

@@ -13,6 +13,7 @@ Costs = Mapping[Hashable, float] | float
 DEFAULT_COST = 0.01
 MAX_MEASURABLE = 200
 _DEAREST = 2.0  # a greater cost hardly ever pays, and would drown the other rewards
+_RESOLUTIONS = (0.001, 0.02)
 
 
 def by_variable(fitted: Fitted, target: int, costs: Costs) -> np.ndarray:
@@ -36,6 +37,11 @@ def by_variable(fitted: Fitted, target: int, costs: Costs) -> np.ndarray:
 def affordable(costs: np.ndarray) -> np.ndarray:
     """Which variables may be advised: (variables,)."""
     return costs <= _DEAREST
+
+
+def resolution(costs: np.ndarray) -> float:
+    """The least difference in worth that the agent should tell: half a usual cost."""
+    return float(np.clip(np.median(costs[np.isfinite(costs)]) / 2, *_RESOLUTIONS))
 
 
 def _checked(cost: object, what: str) -> float:

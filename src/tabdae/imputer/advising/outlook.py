@@ -1,4 +1,4 @@
-"""What the model expects of the target, and how wrong a less informed expectation is."""
+"""What the model expects of the target, and what a measurement gains on that."""
 
 import numpy as np
 from scipy.special import erf
@@ -10,56 +10,59 @@ _SEEN_LABELS = 32
 
 
 class Outlook:
-    """Beliefs about one `target`, as arrays with a row for each row of a table.
+    """Forecasts of one `target`, as arrays with a row for each row of a table.
 
-    A belief about a number is its mean and spread, in standard deviations from the average. One
-    about a category is the probability of each label.
+    The forecast of a number is its mean and spread, in standard deviations from the average. That
+    of a category is the probability of each label.
     """
 
     def __init__(self, model: Model, target: int) -> None:
-        self._model, self._target = model, target
+        self._model, self._schema, self._target = model, model.schema, target
         self._numeric = target < model.schema.continuous
 
-    def believe(self, values: np.ndarray) -> np.ndarray:
-        """From unscaled values, (rows, slots), in which the target is missing."""
-        return np.vstack([self._of_target(belief) for belief in self._model.beliefs(values)])
+    def survey(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The forecasts and the agent's states, from a batch of `values` that lack the target.
 
-    def certain(self, cells: np.ndarray) -> np.ndarray:
-        """The belief of one who has seen the target's own values, (rows,)."""
-        if not self._numeric:
-            return cells[:, None] == np.arange(self._model.schema.variables[self._target].width)
-        scaling = self._model.predictor.scaling.take(np.array([self._target]))
-        return np.column_stack([(cells - scaling.average) / scaling.unit, np.zeros(len(cells))])
+        A state holds the row, with a guess in each gap; which variables are unknown, and how
+        uncertain; and the forecast. The weights say what the agent should heed first.
+        """
+        belief, unknown = self._model.predict(values), self._schema.missing(values)
+        cells = self._model.predictor.ensemble.guess(self._model.scale(values)).numpy()
+        numbers, labels = np.hsplit(cells, [self._schema.continuous])
+        uncertain = self._uncertainties(belief) * unknown[:, : self._schema.targets]
+        forecast = self._forecast(belief)
+        parts = numbers, 3 * labels, unknown, 2 * uncertain, self._features(forecast)
+        return forecast, np.hstack(parts, dtype=np.float32)
 
-    def error(self, belief: np.ndarray, informed: np.ndarray) -> np.ndarray:
-        """The error of acting on `belief`, if the target is distributed as `informed`: (rows,).
+    def gain(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        """How much less the later forecast errs, if the target is distributed as it says: (rows,).
 
-        It is the expected distance from a number, or the chance of a wrong label.
+        The error is the distance from a number, or the chance of a wrong label. Against a row's
+        own target the gain would be buried in noise many times a usual cost.
         """
         if not self._numeric:
-            return 1 - informed[np.arange(len(belief)), belief.argmax(1)]
-        miss, spread = belief[:, 0] - informed[:, 0], informed[:, 1] * np.sqrt(2) + 1e-9
-        return spread / np.sqrt(np.pi) * np.exp(-((miss / spread) ** 2)) + miss * erf(miss / spread)
+            return after.max(1) - after[np.arange(len(after)), before.argmax(1)]
+        width = after[:, 1] * np.sqrt(2) + 1e-9
+        shift = (before[:, 0] - after[:, 0]) / width
+        return width * (shift * erf(shift) + np.expm1(-(shift**2)) / np.sqrt(np.pi))
 
-    def cells(self, values: np.ndarray) -> np.ndarray:
-        """Each row standardised, with the Gaussian's guess where it is unknown: (rows, joint)."""
-        return self._model.predictor.ensemble.guess(self._model.scale(values)).numpy()
-
-    def states(self, values: np.ndarray, belief: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        """What the agent sees: the belief, which variables are unknown, and the `cells`.
-
-        The weights say what it should heed first.
-        """
+    def _forecast(self, belief: Belief) -> np.ndarray:
         if not self._numeric:
-            belief = 4 * np.hstack([-np.sort(-belief)[:, :3], belief[:, :_SEEN_LABELS]])
-        unknown = self._model.schema.missing(values)
-        numbers, labels = np.hsplit(cells, [self._model.schema.continuous])
-        return np.hstack([belief, 2.0 * unknown, labels, 0.3 * numbers], dtype=np.float32)
-
-    def _of_target(self, belief: Belief) -> np.ndarray:
-        if not self._numeric:
-            return belief.probabilities[:, self._model.schema.category_span(self._target)]
+            return belief.probabilities[:, self._schema.category_span(self._target)]
         scaling = self._model.predictor.scaling.take(np.array([self._target]))
         mean, spread = belief.means[:, [self._target]], belief.spreads[:, [self._target]]
         low, high = scaling.restore(scaling.centre(mean, spread) + np.array([-spread, spread]))
         return np.hstack([mean - scaling.average, (high - low) / 2]) / scaling.unit
+
+    def _features(self, forecast: np.ndarray) -> np.ndarray:
+        if self._numeric:
+            return np.column_stack([forecast[:, 0], 2 * np.log(forecast[:, 1] + 0.01)])
+        leaders = -np.sort(-forecast)[:, :2]
+        lead = np.diff(np.log(leaders + 0.003))
+        return np.hstack([lead, 4 * leaders, 4 * forecast[:, :_SEEN_LABELS]])
+
+    def _uncertainties(self, belief: Belief) -> np.ndarray:
+        """The spread of each number, and of each category's one-hot vector: (rows, targets)."""
+        starts = np.cumsum([0, *self._schema.categories])[:-1]
+        variances = np.add.reduceat(belief.probabilities * (1 - belief.probabilities), starts, 1)
+        return np.hstack([belief.spreads, np.sqrt(2 * variances.clip(0))]).clip(max=1.5)

@@ -134,7 +134,7 @@ class DRRN:
             raise ValueError("there must be at least one action to choose from, got none")
         inputs = map(_matrix, (states, actions), self._texts, self._widths())
         with torch.no_grad():
-            return network(*inputs).numpy() * self._scale
+            return self.settings.expand(network(*inputs)).numpy() * self._scale
 
     @property
     def policy(self) -> Policy:

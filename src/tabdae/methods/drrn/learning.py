@@ -31,6 +31,7 @@ class Settings:
     temperature: float = 0.2  # in typical rewards; exploration cools to this from 1
     memory: int = 100_000  # moves kept for replay
     target_period: int = 25  # updates between copies into the target network
+    resolution: float | None = None  # the least difference in value that matters; see `expand`
 
     def __post_init__(self) -> None:
         counts = ("steps", "moves", "batch_size", "memory", "target_period")
@@ -42,10 +43,18 @@ class Settings:
             "discount": (0 <= self.discount <= 1, "between 0 and 1"),
             "learning_rate": (0 < self.learning_rate < math.inf, "above 0"),
             "temperature": (0 < self.temperature < math.inf, "above 0"),
+            "resolution": (self.resolution is None or 0 < self.resolution < math.inf, "above 0"),
         }
         for name, (holds, rule) in rules.items():
             if not holds:
                 raise ValueError(f"{name} must be {rule}, got {getattr(self, name)!r}")
+
+    def expand(self, products: Tensor) -> Tensor:
+        """The values that inner products stand for, in typical rewards or else in resolutions.
+
+        With a resolution, large values are learned by their roots, and leave small ones exact.
+        """
+        return products if self.resolution is None else products * (1 + products.abs())
 
 
 class Learner:
@@ -65,7 +74,8 @@ class Learner:
         opening = max(4, math.ceil(4 * settings.batch_size / episodes))
         depth = min(settings.memory // episodes, opening + settings.steps * self._rounds)
         self._replay = Replay(max(depth, 1) + 1, *self._now)
-        self._rewards_seen, self.scale = 0, 1.0
+        self._rewards_seen = 0 if settings.resolution is None else _SCALE_REWARDS
+        self.scale = settings.resolution or 1.0
         for _ in range(opening):
             self._move(torch.zeros(self._now[1].shape, dtype=torch.float32))
 
@@ -97,17 +107,24 @@ class Learner:
                 progress(step + 1)
 
     def _loss(self, network: nn.Module, target: nn.Module) -> Tensor:
-        batch = self._replay.sample(self._settings.batch_size, self.generator)
+        settings, features = self._settings, self.action_features
+        batch = self._replay.sample(settings.batch_size, self.generator)
         states, actions, slots, rewards, ended, later, offered = batch
-        features = self.action_features
         with torch.no_grad():
             # One network chooses and the other values, or the greatest of many noisy values
             # would be too great (double Q-learning).
-            values = network(later, features, offered).masked_fill(offered < 0, -math.inf)
-            future = target(later, features, offered).gather(1, values.argmax(1, keepdim=True))
-            goal = rewards / self.scale + self._settings.discount * ~ended * future[:, 0]
+            ranks = network(later, features, offered).masked_fill(offered < 0, -math.inf)
+            best = target(later, features, offered).gather(1, ranks.argmax(1, keepdim=True))
+            future = settings.discount * ~ended * settings.expand(best[:, 0])
+            goals = rewards / self.scale + future
+        values = settings.expand(network(states, features, actions).gather(1, slots)[:, 0])
         # Squares, since a robust loss would learn other than the mean of a skewed reward.
-        return (network(states, features, actions).gather(1, slots)[:, 0] - goal).square().mean()
+        squares = (values - goals).square()
+        if settings.resolution is None:
+            return squares.mean()
+        # The first errors are many resolutions. Without the root, Adam would shorten its steps
+        # for long after them.
+        return ((squares * (1 + values.detach().abs()) ** -1.5).mean() + 1e-12).sqrt()
 
     def _move(self, logits: Tensor) -> None:
         """Step every episode by an action drawn from the softmax of `logits`."""
