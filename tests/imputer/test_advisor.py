@@ -85,10 +85,11 @@ def test_the_plan_is_the_columns_that_tell_the_target(advisor):
         ({"left": -0.01}, None),
         ({"junk": 0.3, "left": 0.2}, "left"),
         ({"junk": 0.6, "left": 0.2}, "junk"),
+        ({"right": -0.05, "the plan": 0.1}, "right"),
     ],
 )
 def test_only_a_clear_promise_outweighs_the_plan(advisor, partly, monkeypatch, worth, advice):
-    values = np.array([[worth.get(name, -1) for name in advisor.costs]])
+    values = np.array([[0, *(worth.get(name, -1) for name in [*advisor.costs, "the plan"])]])
     monkeypatch.setattr(Strategy, "_worth", lambda *_: values)
     assert advisor.advise(partly[[]].head(1)).item() == advice
 
@@ -104,10 +105,20 @@ def test_a_cheap_column_is_skipped_where_another_has_settled_it():
     assert advisor.advise(pd.DataFrame({"roof": [True, False]})).tolist() == ["sunroof", None]
 
 
+def test_terms_that_pay_only_together_are_all_measured():
+    """One of six terms lowers the error by 0.07, and all six by 0.11 each."""
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 8)), columns=[*"abcdefgy"])
+    table["y"] = table[[*"abcdef"]].sum(axis=1) + 0.4 * table.y
+    advisor = briefly(300, Imputer("fast", random_state=0).fit(table), table, "y", 0.085)
+    assert advisor.plan == [*"abcdef"]
+    assert advisor.advise(table[[]].head(1)).item() in advisor.plan
+    assert advisor.advise(table[[*"abcde"]].head(20)).eq("f").all()
+
+
 @pytest.mark.parametrize("of_all", [4.5, 3.5])
 def test_the_search_swaps_or_drops_what_it_took_first(of_all):
     totals = {"": 9, "0": 5, "1": 6, "2": 7, "01": 4, "02": 5, "12": 3, "012": of_all}
-    assert descend(lambda s: totals["".join(map(str, sorted(s)))], frozenset({0, 1, 2})) == {1, 2}
+    assert descend(lambda s: totals["".join(map(str, sorted(s)))], [0, 1, 2]) == {1, 2}
 
 
 def test_one_odd_row_does_not_outweigh_the_model(imputer):

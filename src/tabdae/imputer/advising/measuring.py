@@ -15,6 +15,7 @@ _ROWS = (4000, 20_000)  # a shorter table is repeated, with its gaps drawn anew 
 _FEWEST_ROWS = 200  # a handful of rows would teach their own quirks, so the model makes up the rest
 _BEGUN = 0.5  # the share of episodes that start with some cells known
 _STRAYED = 0.4  # the share of those in which cells outside the plan are known too
+_LEAPS = 0.2  # how often the rest of the plan is offered; single steps need more practice
 
 
 def practice_rows(fitted: Fitted, values: np.ndarray) -> np.ndarray:
@@ -26,14 +27,19 @@ def practice_rows(fitted: Fitted, values: np.ndarray) -> np.ndarray:
     return sampling.draw(fitted, values[order], generator)
 
 
-def action_features(costs: np.ndarray) -> np.ndarray:
-    """One-hot: stopping, and then each affordable variable."""
-    return np.eye(1 + affordable(costs).sum(), dtype=np.float32)
+def actions(costs: np.ndarray, planned: np.ndarray) -> np.ndarray:
+    """What each action measures: (actions, variables).
+
+    The first is the stop, then comes each affordable variable, and last the rest of the plan.
+    """
+    singles = np.eye(len(costs), dtype=bool)[affordable(costs)]
+    return np.vstack([np.zeros_like(planned), singles, planned])
 
 
-def offered(costs: np.ndarray, unmeasured: np.ndarray) -> np.ndarray:
-    """Which actions are open: (rows, variables) -> (rows, actions)."""
-    return np.column_stack([np.ones(len(unmeasured), bool), unmeasured[:, affordable(costs)]])
+def offered(actions: np.ndarray, unmeasured: np.ndarray) -> np.ndarray:
+    """Which of the `actions` are open: (rows, variables) -> (rows, actions)."""
+    fewest = [0, *[1] * (len(actions) - 2), 2]
+    return unmeasured.astype(np.float32) @ actions.T >= fewest
 
 
 class Measuring:
@@ -47,9 +53,8 @@ class Measuring:
     ) -> None:
         self._costs, self._planned, self._rows = costs, planned, rows.copy()
         self._schema, self._outlook = fitted.model.schema, Outlook(fitted.model, target)
-        # Stopping reveals the target, to no effect, since the episode then starts afresh.
-        self._revealed = np.append(target, np.flatnonzero(affordable(costs)))
-        self.action_features = torch.from_numpy(action_features(costs))
+        self._actions = actions(costs, planned)
+        self.action_features = torch.eye(len(self._actions))
         self._rows[:, target] = np.nan
         self._present = ~self._schema.missing(self._rows)  # a text is never drawn
 
@@ -61,11 +66,12 @@ class Measuring:
         return self._situation()
 
     def step(self, slots: Tensor) -> tuple[Tensor, Tensor, Situation]:
-        stopped, variables = slots.numpy() == 0, self._revealed[slots.numpy()]
-        self._hidden[np.arange(_EPISODES), variables] = False
+        stopped, measured = slots.numpy() == 0, self._actions[slots.numpy()] & self._unmeasured
+        self._hidden &= ~measured
         self._restart(stopped)
         before, situation = self._forecast, self._situation()
-        profits = self._outlook.gain(before, self._forecast) - self._costs[variables]
+        paid = np.where(measured, self._costs, 0).sum(1)
+        profits = self._outlook.gain(before, self._forecast) - paid
         return torch.from_numpy(np.where(stopped, 0, profits)), torch.from_numpy(stopped), situation
 
     def _restart(self, episodes: np.ndarray) -> None:
@@ -79,6 +85,8 @@ class Measuring:
     def _situation(self) -> Situation:
         shown = self._schema.hide(self._rows[self._row], self._hidden)
         self._forecast, states = self._outlook.survey(shown)
-        mask = offered(self._costs, self._hidden & self._present[self._row])
-        actions = np.tile(np.arange(mask.shape[1]), (_EPISODES, 1))
-        return Situation(*map(torch.from_numpy, (states, actions, mask)))
+        self._unmeasured = self._hidden & self._present[self._row]
+        mask = offered(self._actions, self._unmeasured)
+        mask[:, -1] &= self._generator.random(_EPISODES) < _LEAPS
+        numbers = np.tile(np.arange(mask.shape[1]), (_EPISODES, 1))
+        return Situation(*map(torch.from_numpy, (states, numbers, mask)))

@@ -18,7 +18,7 @@ Chosen = frozenset[int]
 def best_set(fitted: Fitted, target: int, costs: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Which variables give the least error plus cost on shuffled `rows` without gaps: (variables,).
 
-    The search is local: it ends where no addition, removal or swap does better.
+    The search ends where no addition, removal, swap or leap does better.
     """
     candidates = np.flatnonzero(affordable(costs)).tolist()
     rows = rows[: np.clip(_CELLS // len(costs), *_ROWS)]
@@ -32,17 +32,19 @@ def best_set(fitted: Fitted, target: int, costs: np.ndarray, rows: np.ndarray) -
         return float(losses(fitted, target, costs, rows, measured).mean())
 
     candidates.sort(key=lambda variable: total(frozenset([variable])))
-    return mask(descend(total, frozenset(candidates[:_CANDIDATES])))
+    return mask(descend(total, candidates[:_CANDIDATES]))
 
 
-def descend(total: Callable[[Chosen], float], candidates: Chosen) -> Chosen:
+def descend(total: Callable[[Chosen], float], ranked: list[int]) -> Chosen:
     """From the empty set, take the best step while any lowers the `total`."""
     chosen: Chosen = frozenset()
+    # The terms of a sum may pay together where none does alone.
+    leaps = [frozenset(ranked[: last + 1]) for last in range(len(ranked))]
     while True:
-        best = min([chosen, *(chosen ^ {each} for each in candidates)], key=total)
+        best = min([chosen, *(chosen ^ {each} for each in ranked)], key=total)
         if best == chosen:  # swaps are many, so they come last
-            swaps = (chosen ^ {old, new} for old in chosen for new in candidates - chosen)
-            best = min([chosen, *swaps], key=total)
+            swaps = (chosen ^ {old, new} for old in chosen for new in set(ranked) - chosen)
+            best = min([chosen, *swaps, *leaps], key=total)
         if best == chosen:
             return chosen
         chosen = best

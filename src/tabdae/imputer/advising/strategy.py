@@ -7,7 +7,7 @@ import numpy as np
 
 from tabdae.dae.tuned.ensemble import batches
 from tabdae.imputer.advising.costs import affordable
-from tabdae.imputer.advising.measuring import action_features, offered
+from tabdae.imputer.advising.measuring import actions, offered
 from tabdae.imputer.advising.outlook import Outlook
 from tabdae.imputer.fitted import Fitted
 from tabdae.methods.drrn import DRRN, Policy
@@ -31,17 +31,26 @@ class Strategy:
 
     def choose(self, values: np.ndarray, unmeasured: np.ndarray) -> np.ndarray:
         """Each row's action: 0 to stop, or else an affordable variable, counted from 1."""
-        worth, planned = self._worth(values), self.planned[affordable(self.costs)]
-        believed = np.where(planned, worth + _BENEFIT, _TRUST * (worth - _DOUBT))
-        believed = np.column_stack([np.zeros(len(values)), believed])  # a stop earns nothing
-        return np.where(offered(self.costs, unmeasured), believed, -np.inf).argmax(1)
+        worth = np.where(offered(self._actions, unmeasured), self._worth(values), -np.inf)
+        singles, rest = worth[:, 1:-1], worth[:, -1:]
+        planned = self.planned[affordable(self.costs)]
+        # The discount hides what many columns gain only together, so the plan's best next
+        # column is worth no less than all the rest of it.
+        best = singles.max(1, keepdims=True, where=planned, initial=-np.inf)
+        singles = np.where(planned & (singles == best), np.maximum(best, rest), singles)
+        believed = np.where(planned, singles + _BENEFIT, _TRUST * (singles - _DOUBT))
+        return np.column_stack([np.zeros(len(values)), believed]).argmax(1)  # a stop earns nothing
 
     def _worth(self, values: np.ndarray) -> np.ndarray:
-        """The agent's value of each measurement: (rows, slots) -> (rows, affordable variables)."""
+        """The agent's value of each action: (rows, slots) -> (rows, actions)."""
         model = self.fitted.model
-        outlook, actions = Outlook(model, self.target), list(action_features(self.costs))
+        outlook, features = Outlook(model, self.target), list(np.eye(len(self._actions)))
         states = (outlook.survey(values[part])[1] for part in batches(model.schema, len(values)))
-        return np.vstack([self._agent.values(each, actions)[:, 1:] for each in states])
+        return np.vstack([self._agent.values(each, features) for each in states])
+
+    @cached_property
+    def _actions(self) -> np.ndarray:
+        return actions(self.costs, self.planned)
 
     @cached_property
     def _agent(self) -> DRRN:
