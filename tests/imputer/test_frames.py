@@ -78,6 +78,13 @@ def test_nothing_is_invented_for_empty_identifier_and_text_columns(fish):
     assert filled[fish.holed.columns].notna().all(axis=None)
 
 
+def test_the_warning_of_unfilled_gaps_points_at_the_callers_line():
+    frame = pd.DataFrame({"x": [1.5, 2.5, None, 4.5], "empty": np.nan})
+    with pytest.warns(UnfilledWarning) as caught:
+        Imputer(**FAST).fit(frame).transform(frame)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
 def test_constant_and_collinear_columns_and_an_empty_row_are_filled(fish):
     length = fish.table["length"].head(300)
     table = pd.DataFrame({"a": length, "b": length, "c": 2 * length + 1, "same": 0.1, "k": "x"})

@@ -77,3 +77,14 @@ def test_a_total_is_filled_to_the_last_digit_and_an_end_soon_after_its_start():
     filled = fill(table.assign(tax=table["tax"][100:], end=table["end"][100:]), **FAST)
     np.testing.assert_allclose(filled["tax"], table["tax"], rtol=1e-6)
     assert (filled["end"] - table["end"]).abs().max() < pd.Timedelta(minutes=35)
+
+
+def test_a_mistyped_cell_does_not_lead_the_fills_of_its_row_astray():
+    rng = np.random.default_rng(0)
+    size = rng.normal(50, 10, 1000)
+    frame = pd.DataFrame({name: size + rng.normal(0, 2, 1000) for name in "abcd"})
+    imputer = Imputer("fast", random_state=0).fit(frame)
+    row = pd.DataFrame({"a": [500.0], "b": 50.0, "c": 50.0, "d": np.nan})
+    lower, upper = imputer.intervals(row)
+    assert lower["d"][0] < 50 < upper["d"][0]
+    assert imputer.transform(row)["d"][0] == pytest.approx(50, abs=12)

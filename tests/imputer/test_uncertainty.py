@@ -73,3 +73,42 @@ def test_draws_of_empty_rows_vary_as_the_columns_do_however_odd_the_errors_in_fu
     draws = Imputer("fast", random_state=0).fit(table).sample(table[:400] * np.nan, 10)
     # Half of a standard normal lies within 0.674 of 0.
     assert np.median(np.abs(draws)) == pytest.approx(0.674, rel=0.1)
+
+
+@pytest.fixture(scope="module")
+def two_sites():
+    """`y` and `sick` are known in all 400 rows of one site, and in 4 rows of the other."""
+    rng = np.random.default_rng(0)
+    x, second = rng.normal(size=800), np.arange(800) >= 400
+    frame = pd.DataFrame(
+        {"site": np.where(second, "b", "a"), "x": x, "y": x + rng.normal(size=800)}
+    )
+    frame["sick"] = rng.choice(["yes", "no"], 800)
+    frame.loc[404:, ["y", "sick"]] = np.nan
+    return frame, Imputer("fast", random_state=0).fit(frame)
+
+
+def test_draws_for_a_group_with_four_known_cells_are_as_unsure_as_a_mean_of_four(two_sites):
+    frame, imputer = two_sites
+    draws = [draw[404:] for draw in imputer.sample(frame, 40)]
+    assert np.std([draw["y"].mean() for draw in draws]) == pytest.approx(1 / 4**0.5, rel=0.35)
+    shares = [(draw["sick"] == "yes").mean() for draw in draws]
+    assert np.std(shares) == pytest.approx((0.25 / 6) ** 0.5, rel=0.35)  # a posterior's
+
+
+def test_intervals_are_wider_for_a_group_with_no_known_cell(two_sites):
+    frame = two_sites[0].copy()
+    frame.loc[400:, "y"] = np.nan
+    lower, upper = Imputer("fast", random_state=0).fit(frame).intervals(frame.assign(y=np.nan))
+    widths = (upper - lower)["y"].groupby(frame["site"]).mean()
+    assert widths["b"] > 1.5 * widths["a"]
+
+
+def test_typos_in_one_column_do_not_throw_the_draws_of_another_far_out_of_its_range():
+    rng = np.random.default_rng(0)
+    size = rng.normal(50, 10, 1000)
+    frame = pd.DataFrame({name: size + rng.normal(0, 0.5, 1000) for name in "abc"})
+    frame.loc[::40, "a"] *= 10
+    frame["noise"] = np.where(np.arange(1000) < 200, rng.uniform(10, 11, 1000), np.nan)
+    draws = pd.concat(Imputer("fast", random_state=0).fit(frame).sample(frame, 5))
+    assert draws["noise"].between(8.5, 12.5).all()

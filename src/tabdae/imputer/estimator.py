@@ -119,11 +119,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             raise ValueError(f"n must be a whole number from 1, got {n!r}")
         fitted, query = self._fitted, self._fitted.query(X, reference)
         seed = fitted.seed if random_state is None else fitting.draw_seed(random_state)
-        draws = (
-            sampling.draw(fitted, query.values, generator, query.reference, query.own)
-            for generator in np.random.default_rng(seed).spawn(n)
-        )
-        return [_restore(X, fitted.encoder.fill(query.frame, one, fitted.filled)) for one in draws]
+        return [_restore(X, sampling.completed(fitted, query, seed, number)) for number in range(n)]
 
     @usual_settings()
     def embed(self, X: Any) -> Any:

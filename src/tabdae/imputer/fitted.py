@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tabdae.dae.similar.search import Reference
+from tabdae.dae.similar.search import Others, Reference
 from tabdae.imputer.model import Model
 from tabdae.table.encoder import Encoder
 from tabdae.table.frames import to_pandas
@@ -18,8 +18,7 @@ class Query(NamedTuple):
 
     frame: pd.DataFrame  # under the names of the fit, if it had none of its own
     values: np.ndarray  # (rows, slots)
-    reference: Reference | None
-    own: np.ndarray | None  # the row of the reference that each row is, and must not consult
+    others: Others | None = None  # the similar rows that they may consult
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,7 @@ class Fitted:
         values = self.encoder.encode(frame, [*absent, *never_read])
         lent = self.lend(reference)
         unsure = [self.encoder.index(column) for column in absent]
-        own = lent.find(self.model.scale(values), unsure) if lent else None
-        return Query(frame, values, lent, own)
+        return Query(frame, values, lent.others(self.model.scale(values), unsure) if lent else None)
 
     def lend(self, reference: Any) -> Reference | None:
         if isinstance(reference, Reference):

@@ -36,9 +36,9 @@ def intervals(fitted: Fitted, query: Query, level: float) -> tuple[pd.DataFrame,
 def _ends(fitted: Fitted, query: Query, rows: np.ndarray, level: float) -> np.ndarray:
     """(low, mean and high; rows; continuous)"""
     model, scaling = fitted.model, fitted.model.predictor.scaling
-    reach = model.calibration(query.reference).reach(np.full((1, model.schema.continuous), level))
-    own, parts = None if query.own is None else query.own[rows], []
-    for means, spreads, _ in model.beliefs(query.values[rows], query.reference, own):
-        centres, sizes = scaling.centre(means, spreads), reach * spreads
-        parts.append([scaling.restore(centres - sizes), means, scaling.restore(centres + sizes)])
-    return np.concatenate(parts, 1)
+    reach = model.calibration(query.others).reach(np.full((1, model.schema.continuous), level))
+    beliefs = model.beliefs(query.values[rows], query.others and query.others.take(rows))
+    means, spreads = map(np.vstack, zip(*(belief[:2] for belief in beliefs), strict=True))
+    unseen = model.unseen_errors(query.values[rows])[:, : model.schema.continuous]
+    centres, sizes = scaling.centre(means, spreads), reach * spreads * np.hypot(1, unseen)
+    return np.stack([scaling.restore(centres - sizes), means, scaling.restore(centres + sizes)])

@@ -9,7 +9,7 @@ import numpy as np
 from tabdae.dae.device import choose_device, usual_settings
 from tabdae.dae.similar.blend import Blend
 from tabdae.dae.similar.metric import learn_metric
-from tabdae.dae.similar.search import Reference
+from tabdae.dae.similar.search import Others, Reference
 from tabdae.dae.tuned.ensemble import Belief
 from tabdae.dae.tuned.plan import Effort, Plan
 from tabdae.dae.tuned.predictor import Predictor
@@ -17,6 +17,7 @@ from tabdae.dae.tuned.scaling import Scaling
 from tabdae.dae.tuned.training import Options, Training
 from tabdae.imputer.calibration import Calibration, likeliest, widening
 from tabdae.imputer.held_out import HeldOut, hold_out
+from tabdae.imputer.overlap import Overlap
 from tabdae.schema import Schema
 
 MAX_VARIABLES = 2000  # the Gaussian costs the square of their number
@@ -31,6 +32,7 @@ class Model:
     alone: Calibration
     blend: Blend | None  # None if rows are not compared
     with_reference: Calibration
+    overlap: Overlap
 
     @classmethod
     @usual_settings()
@@ -78,7 +80,7 @@ class Model:
         alone = _calibrate(settled, None, calibrating).times(factors)
         with_reference = _calibrate(settled, blend, calibrating).times(factors) if blend else alone
         progress(1.0)
-        return cls(final, alone, blend, with_reference)
+        return cls(final, alone, blend, with_reference, Overlap.fit(final.ensemble, scaled))
 
     @property
     def schema(self) -> Schema:
@@ -102,34 +104,30 @@ class Model:
         usable = self.blend and len(values)
         return Reference(self.predictor.ensemble, self.scale(values)) if usable else None
 
-    def calibration(self, reference: Reference | None) -> Calibration:
-        return self.alone if reference is None else self.with_reference
+    def calibration(self, others: Others | None) -> Calibration:
+        return self.alone if others is None else self.with_reference
 
-    def beliefs(
-        self, values: np.ndarray, reference: Reference | None = None, own: np.ndarray | None = None
-    ) -> Iterator[Belief]:
-        """In batches of a bounded size. A row never consults its `own` row of the reference."""
-        scaled = self.scale(values)
-        if reference is None or self.blend is None:
-            return self.predictor.beliefs(scaled)
-        own = reference.find(scaled) if own is None else own
-        return self.blend.beliefs(self.predictor, reference, scaled, own)
+    def unseen_errors(self, values: np.ndarray) -> np.ndarray:
+        """What held-out cells cannot show of each prediction's error; see `Overlap.errors`."""
+        return self.overlap.errors(self.predictor.ensemble, self.scale(values))
 
-    def predict(
-        self, values: np.ndarray, reference: Reference | None = None, own: np.ndarray | None = None
-    ) -> Belief:
+    def beliefs(self, values: np.ndarray, others: Others | None = None) -> Iterator[Belief]:
+        """In batches of a bounded size."""
+        if others is None or self.blend is None:
+            return self.predictor.beliefs(self.scale(values))
+        return self.blend.beliefs(self.predictor, self.scale(values), others)
+
+    def predict(self, values: np.ndarray, others: Others | None = None) -> Belief:
         """All of `beliefs` at once, which takes memory for rows × categories."""
-        return Belief(*map(np.vstack, zip(*self.beliefs(values, reference, own), strict=True)))
+        return Belief(*map(np.vstack, zip(*self.beliefs(values, others), strict=True)))
 
-    def fill(
-        self, values: np.ndarray, reference: Reference | None = None, own: np.ndarray | None = None
-    ) -> np.ndarray:
+    def fill(self, values: np.ndarray, others: Others | None = None) -> np.ndarray:
         """The targets, with a mean or the likeliest code in each gap: (rows, targets)."""
         filled = values[:, : self.schema.targets].copy()
         gaps = np.isnan(filled)
         rows = np.flatnonzero(gaps.any(1))
         if len(rows):
-            beliefs = self.beliefs(values[rows], reference, None if own is None else own[rows])
+            beliefs = self.beliefs(values[rows], others and others.take(rows))
             fills = np.vstack([likeliest(self.schema, belief) for belief in beliefs])
             filled[gaps] = fills[gaps[rows]]
         return filled
@@ -138,6 +136,6 @@ class Model:
 def _calibrate(predictor: Predictor, blend: Blend | None, cells: HeldOut) -> Calibration:
     beliefs = predictor.beliefs(cells.shown)
     if blend:
-        others = Reference(predictor.ensemble, cells.table)
-        beliefs = blend.beliefs(predictor, others, cells.shown, others.find(cells.shown))
+        others = Reference(predictor.ensemble, cells.table).others(cells.shown)
+        beliefs = blend.beliefs(predictor, cells.shown, others)
     return Calibration.fit(predictor, beliefs, cells.truth)

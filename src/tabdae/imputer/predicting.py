@@ -16,13 +16,13 @@ class UnfilledWarning(UserWarning):
 
 
 def fill(fitted: Fitted, query: Query) -> pd.DataFrame:
-    fills = fitted.model.fill(query.values, query.reference, query.own)
+    fills = fitted.model.fill(query.values, query.others)
     _report_unfilled(fitted, query.frame)
     return fitted.encoder.fill(query.frame, fills, fitted.filled)
 
 
 def predict(fitted: Fitted, query: Query, variable: int, name: Hashable) -> pd.Series:
-    fills = fitted.model.fill(_without(query, variable), query.reference, query.own)
+    fills = fitted.model.fill(_without(query, variable), query.others)
     decoded = fitted.encoder.decode(variable, fills[:, variable])
     cells = pd.Series(decoded, query.frame.index, name=name)
     return cells.astype("int64") if cells.dtype == "Int64" else cells
@@ -30,7 +30,7 @@ def predict(fitted: Fitted, query: Query, variable: int, name: Hashable) -> pd.S
 
 def probabilities(fitted: Fitted, query: Query, variable: int) -> pd.DataFrame:
     schema, column = fitted.model.schema, fitted.column(variable)
-    beliefs = fitted.model.beliefs(_without(query, variable), query.reference, query.own)
+    beliefs = fitted.model.beliefs(_without(query, variable), query.others)
     if variable >= schema.continuous:
         labels, span = column.categories, schema.category_span(variable)
         parts = [belief.probabilities[:, span].astype(float) for belief in beliefs]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaincinv, ndtri
 
-from tabdae.dae.similar.search import Reference
+from tabdae.dae.similar.search import Others
 from tabdae.dae.tuned.ensemble import Belief
 from tabdae.dae.tuned.scaling import Scaling
 from tabdae.imputer.calibration import Calibration
@@ -12,12 +12,13 @@ from tabdae.imputer.fitted import Fitted, Query
 from tabdae.imputer.levels import level_probabilities, levels
 
 _WIDEST = 0.999  # the share of errors, from the least, that can be drawn
+_USUAL = 3.0  # spreads
 
 
 def completed(fitted: Fitted, query: Query, seed: int, number: int, start: int = 0) -> pd.DataFrame:
     """The query's rows, which begin at position `start` of a table, in its draw of that number."""
     generator = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number,)))
-    drawn = draw(fitted, query.values, generator, query.reference, query.own, start)
+    drawn = draw(fitted, query.values, generator, query.others, start)
     return fitted.encoder.fill(query.frame, drawn, fitted.filled)
 
 
@@ -25,8 +26,7 @@ def draw(
     fitted: Fitted,
     values: np.ndarray,
     generator: np.random.Generator,
-    reference: Reference | None = None,
-    own: np.ndarray | None = None,
+    others: Others | None = None,
     start: int = 0,
 ) -> np.ndarray:
     """A copy of `values`, (rows, slots), with every missing target drawn.
@@ -35,14 +35,14 @@ def draw(
     that are seeded alike give the chunks of a table the draw that they would give the whole.
     """
     model, targets, drawn = fitted.model, fitted.model.schema.targets, values.copy()
-    doubt, calibration = _Doubt(fitted, generator), model.calibration(reference)
+    doubt, calibration = _Doubt(fitted, generator), model.calibration(others)
     stream = np.random.PCG64(generator.integers(2**63)).advance(start * 2 * targets)
     order, chances = np.random.Generator(stream).random((len(values), 2, targets)).swapaxes(0, 1)
     # A variable that is never an input cannot inform the others, so it must follow them.
     order += 1 + ~model.withheld[:targets]
     while len(rows := np.flatnonzero(np.isnan(drawn[:, :targets]).any(1))):
         done = 0
-        for belief in model.beliefs(drawn[rows], reference, None if own is None else own[rows]):
+        for belief in model.beliefs(drawn[rows], others and others.take(rows)):
             batch = rows[done : (done := done + len(belief.means))]
             gaps = np.isnan(drawn[batch, :targets])
             turns = (order[batch] * gaps).argmax(1)
@@ -57,26 +57,27 @@ class _Doubt:
     """One draw of the model's own error, which all rows share.
 
     Without it Rubin's rules would give errors that are too small. It is that of a linear regression
-    on the row: a random linear function of variance 1 / cells along each whitened direction.
+    on the row: a random linear function of variance 1 / cells along each whitened direction,
+    and more toward the rows of a target's gaps where few of its cells lie.
     """
 
     def __init__(self, fitted: Fitted, generator: np.random.Generator) -> None:
         self._model = fitted.model
         schema, predictor = fitted.model.schema, fitted.model.predictor
-        self._basis = predictor.ensemble.basis
-        self._whitening = np.linalg.cholesky(self._basis["precision"].astype(float))
-        labels = np.repeat(fitted.model.counts[schema.continuous :], schema.categories)
-        self._cells = np.append(
-            fitted.model.counts[: schema.continuous], labels * predictor.frequencies
-        )
-        self._slopes = generator.standard_normal((1 + len(self._whitening), len(self._cells)))
+        shares = np.append(np.ones(schema.continuous), predictor.frequencies)
+        self._owners = schema.vector_owners[: len(shares)]
+        self._cells = fitted.model.counts[self._owners] * shares
+        directions = 1 + len(predictor.ensemble.whitening)
+        self._slopes = generator.standard_normal((directions, len(shares)))
+        self._unseen = generator.standard_normal(len(shares)) / np.sqrt(shares.clip(min=0.25))
 
     def shift(self, belief: Belief, values: np.ndarray) -> Belief:
         predictor, continuous = self._model.predictor, self._model.schema.continuous
         guess = predictor.ensemble.guess(self._model.scale(values)).numpy()
-        whitened = (guess - self._basis["mean"]) @ self._whitening
+        whitened = (guess - predictor.ensemble.basis["mean"]) @ predictor.ensemble.whitening
         lengths = 1 + (whitened**2).sum(1, keepdims=True)
         shifts = (self._slopes[0] + whitened @ self._slopes[1:]) / np.sqrt(self._cells + lengths)
+        shifts += self._unseen * self._model.unseen_errors(values)[:, self._owners]
         # Held-out errors already hold the model's share, so the row's own noise gives it up.
         spreads = belief.spreads * np.sqrt(self._cells / (self._cells + lengths))[:, :continuous]
         centres = predictor.scaling.centre(belief.means, belief.spreads)
@@ -91,21 +92,26 @@ def _errors(
 
     Held-out cells lay in nearly full rows, and their errors tell nothing of a cell in an empty one,
     which varies as its whole column does. So an error is normal as far as the rest of the row is
-    `unknown` and the cell is unexplained. (rows, continuous), (rows,), (rows,) -> as the first.
+    `unknown`. (rows, continuous), (rows,), (rows,) -> as the first.
     """
     signed = _WIDEST * (2 * chances[:, None] - 1)
     held_out = np.sign(signed) * calibration.reach(np.abs(signed)) * spreads
-    unexplained = np.minimum(spreads, 1)
-    normal = ndtri((1 + signed) / 2) * unexplained
-    return held_out + unknown[:, None] * unexplained**2 * (normal - held_out)
+    normal = ndtri((1 + signed) / 2) * np.minimum(spreads, 1)
+    return held_out + unknown[:, None] * (normal - held_out)
 
 
 def _cells(
     fitted: Fitted, belief: Belief, errors: np.ndarray, turns: np.ndarray, chances: np.ndarray
 ) -> np.ndarray:
     """For each row, the value that the variable whose turn it is stays below with that chance."""
-    schema, scaling = fitted.model.schema, fitted.model.predictor.scaling
-    numbers = scaling.restore(scaling.centre(belief.means, belief.spreads) + errors)
+    predictor = fitted.model.predictor
+    schema, scaling = predictor.ensemble.schema, predictor.scaling
+    centres, edges = scaling.centre(belief.means, belief.spreads), predictor.ensemble.basis["edges"]
+    # The farthest errors are mistyped cells, often of other columns, which tell nothing of how far
+    # this one can pass the range that it has shown.
+    usual = _USUAL * np.minimum(belief.spreads, 1)
+    ends = np.minimum(edges[0], centres - usual), np.maximum(edges[-1], centres + usual)
+    numbers = scaling.restore((centres + errors).clip(*ends))
     cells = np.empty(len(turns))
     for variable in np.unique(turns).tolist():
         rows = np.flatnonzero(turns == variable)

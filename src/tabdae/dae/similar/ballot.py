@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from tabdae.dae.similar.metric import closeness, differences
-from tabdae.dae.similar.search import Reference
+from tabdae.dae.similar.search import Others
 from tabdae.dae.tuned.ensemble import Belief, batches
 from tabdae.dae.tuned.predictor import Predictor
 from tabdae.schema import Schema
@@ -29,15 +29,11 @@ class Ballot(NamedTuple):
 
 
 def ballots(
-    predictor: Predictor,
-    metric: np.ndarray,
-    reference: Reference,
-    scaled: np.ndarray,
-    own: np.ndarray,
-    cells: np.ndarray,
+    predictor: Predictor, metric: np.ndarray, scaled: np.ndarray, others: Others, cells: np.ndarray
 ) -> Iterator[tuple[Belief, Ballot]]:
     """For each batch of rows, the belief and the votes on its `cells`: (rows, targets)."""
     schema, weights = predictor.ensemble.schema, torch.tensor(metric)
+    reference, own = others
     for start in range(0, max(len(scaled), 1), _SEARCHED_ROWS):
         block = slice(start, start + _SEARCHED_ROWS)
         queries, found = reference.search(scaled[block], own[block])

@@ -12,7 +12,7 @@ from tabdae.dae.optimisers import ClippedAdam
 from tabdae.dae.runner import Runner, Weights
 from tabdae.dae.similar.ballot import Ballot, ballots, judge, positions
 from tabdae.dae.similar.metric import ABSENT
-from tabdae.dae.similar.search import Reference
+from tabdae.dae.similar.search import Others, Reference
 from tabdae.dae.tuned.ensemble import Belief
 from tabdae.dae.tuned.predictor import Predictor
 
@@ -22,6 +22,7 @@ from tabdae.dae.tuned.predictor import Predictor
 _PRIOR = np.array([[0.0, 0.3, -1.0, 0.0, -0.5], [0.0, 0.3, -0.5, 0.0, 0.0]], np.float32)
 _PULL = (3.0, 3.0)  # toward that prior, on the terms that targets share and on each one's own
 _INCREDIBLE = 5.0  # a mean surprise, in spreads or nats, that halves the weight of the votes
+_ENOUGH_KNOWN = 0.4  # the share of a row below which votes count for less
 _STEPS = 40
 
 
@@ -68,22 +69,25 @@ class Blend:
         runner.run([()] * _STEPS)
         return cls(metric, gates(runner.weights).numpy(), len(reference))
 
-    def beliefs(
-        self, predictor: Predictor, reference: Reference, scaled: np.ndarray, own: np.ndarray
-    ) -> Iterator[Belief]:
+    def beliefs(self, predictor: Predictor, scaled: np.ndarray, others: Others) -> Iterator[Belief]:
         """The networks' beliefs, in batches, blended with the votes on each gap."""
         gaps = np.isnan(scaled[:, : len(self.gates)])
-        strength = min(1, len(reference) / self.rows) ** 0.5  # fewer rows are farther apart
-        for belief, ballot in ballots(predictor, self.metric, reference, scaled, own, gaps):
-            self._apply(predictor, ballot, belief, strength)
+        strength = min(1, len(others.reference) / self.rows) ** 0.5  # fewer rows are farther apart
+        # Where little of a row is known, its candidates are only like the guesses at the rest.
+        strengths = strength * np.minimum((1 - gaps.mean(1)) / _ENOUGH_KNOWN, 1)
+        for belief, ballot in ballots(predictor, self.metric, scaled, others, gaps):
+            batch, strengths = np.split(strengths, [len(belief.means)])
+            self._apply(predictor, ballot, belief, batch)
             yield belief
 
-    def _apply(self, predictor: Predictor, ballot: Ballot, belief: Belief, strength: float) -> None:
-        """Move `belief`, in place, toward the votes."""
+    def _apply(
+        self, predictor: Predictor, ballot: Ballot, belief: Belief, strengths: np.ndarray
+    ) -> None:
+        """Move `belief`, in place, toward the votes, with a strength for each row."""
         schema = predictor.ensemble.schema
         shares, weight = (part.numpy() for part in _weigh(torch.tensor(self.gates), ballot))
-        weight = weight * strength
         rows, targets, numeric, _, votes, surprise = (part.numpy() for part in ballot)
+        weight = weight * strengths[rows]
 
         at = rows[numeric], targets[numeric]
         shift = (weight * (shares * votes).sum(1))[numeric]
@@ -107,9 +111,7 @@ def _gather(
 ) -> tuple[Ballot, Tensor, Tensor]:
     """One ballot on all held-out cells, their truth as a vote, and each true label's chance."""
     cells, start, parts = ~np.isnan(held_out[:, : metric.shape[1]]), 0, []
-    for belief, ballot in ballots(
-        predictor, metric, reference, shown, reference.find(shown), cells
-    ):
+    for belief, ballot in ballots(predictor, metric, shown, reference.others(shown), cells):
         rows, targets = ballot.rows.numpy(), ballot.targets.numpy()
         truth = held_out[start + rows, targets]
         vote, surprise = judge(predictor, belief, rows, targets, truth[:, None])

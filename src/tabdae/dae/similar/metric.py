@@ -59,7 +59,7 @@ def learn_metric(schema: Schema, reference: Reference, steps: int, seed: int) ->
         "feature": (features, 1),
         "target": (schema.targets,),
     }
-    loss = _Loss(schema)
+    loss = _Loss(schema, len(reference))
     start = {name: torch.zeros(shape) for name, shape in shapes.items()}
     runner = Runner(start, loss, ClippedAdam(_RATE, 0.0, 1.0), ())
     draws = torch.from_numpy(generator.integers(len(own), size=(steps, _BATCH)))
@@ -79,6 +79,7 @@ def closeness(
 @dataclass(frozen=True)
 class _Loss:
     schema: Schema
+    rows: int
 
     def metric(self, weights: Weights) -> Tensor:
         shared = (weights["feature"] + weights["target"]) / 2
@@ -92,4 +93,6 @@ class _Loss:
         typical = (totals + 0.1) / (targets.bincount(minlength=len(totals)) + 0.1)
         surprises = -((shares * (votes == truth[:, None])).sum(1) + 0.05).log()
         numeric = targets < self.schema.continuous
-        return torch.where(numeric, squares / typical[targets].sqrt(), surprises).sum() / _BATCH
+        errors = torch.where(numeric, squares / typical[targets].sqrt(), surprises)
+        # A target's own weights would learn a short table by heart, so they lean to the shared.
+        return errors.sum() / _BATCH + weights["own"].square().sum() / self.rows

@@ -28,6 +28,16 @@ class Rows(NamedTuple):
         return Rows(self.values[index], self.known[index])
 
 
+class Others(NamedTuple):
+    """A reference as some rows consult it: each passes over its `own` row there."""
+
+    reference: "Reference"
+    own: np.ndarray  # (rows,)
+
+    def take(self, index: np.ndarray | slice) -> "Others":
+        return Others(self.reference, self.own[index])
+
+
 class Reference:
     """Scaled rows, indexed for search. Row number `len(self)` stands for no row."""
 
@@ -57,15 +67,15 @@ class Reference:
 
     def serves(self, ensemble: Ensemble) -> bool:
         """Whether the rows were indexed for `ensemble`, or for a copy of it."""
+        if ensemble is self._ensemble:
+            return True
         ours, theirs = (one.basis | one.weights for one in (self._ensemble, ensemble))
-        return ensemble is self._ensemble or all(
-            np.array_equal(ours[k], theirs.get(k, ())) for k in ours
-        )
+        return all(np.array_equal(ours[name], theirs.get(name, ())) for name in ours)
 
-    def find(self, scaled: np.ndarray, unsure: Collection[int] = ()) -> np.ndarray:
-        """The number of one row that equals each of these, gaps and all: (rows,).
+    def others(self, scaled: np.ndarray, unsure: Collection[int] = ()) -> Others:
+        """For rows whose own is one that equals them, gaps and all.
 
-        Failing that, of one that differs only in the `unsure` variables.
+        Failing that, it is one that differs only in the `unsure` variables.
         """
         found = np.full(len(scaled), len(self))
         for blanked in dict.fromkeys([tuple(unsure), ()]):
@@ -77,7 +87,7 @@ class Reference:
             (ours, firsts), theirs = self._contents[blanked], _contents(schema.hide(scaled, blanks))
             places = np.searchsorted(ours, theirs).clip(max=len(ours) - 1)
             found = np.where(ours[places] == theirs, firsts[places], found)
-        return found
+        return Others(self, found)
 
     def search(self, scaled: np.ndarray, own: np.ndarray) -> tuple[Rows, Tensor]:
         """The rows as compared, and their candidates, (rows, candidates), never a row's `own`."""

@@ -11,7 +11,8 @@ from torch import Tensor
 
 from tabdae.dae.layout import Layout
 from tabdae.dae.runner import Weights
-from tabdae.dae.tuned.network import Basis, Network
+from tabdae.dae.tuned.network import Basis, Network, Outputs
+from tabdae.dae.tuned.typos import contradicted
 from tabdae.schema import Schema
 
 _BATCH_CELLS = 150_000  # few enough for a batch to stay in the processor's cache
@@ -35,10 +36,21 @@ class Ensemble:
     sharpness: float  # on the logits, to undo what generalized cross entropy does to them
 
     def predict(self, scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray, Tensor]:
-        """Standardised centres and spreads, and probabilities, of one batch of scaled values."""
-        centres, spreads, chances = pool(
-            self.network, *self._tensors, _tensor(scaled), self.sharpness
-        )
+        """Standardised centres and spreads, and probabilities, of one batch of scaled values.
+
+        A row with a number that the rest contradict gets a mixture: as it is, and without that.
+        """
+        values = _tensor(scaled)
+        outputs = self.network(*self._tensors, values)
+        centres, spreads, chances = self._pool(outputs)
+        if suspects := contradicted(values, outputs.residuals):
+            rows, without, doubt = suspects
+            second = self._pool(self.network(*self._tensors, without))
+            shifts = second[0] - centres[rows]
+            variances = spreads[rows].square().lerp(second[1].square(), doubt)
+            spreads[rows] = (variances + doubt * (1 - doubt) * shifts.square()).sqrt()
+            centres[rows] += doubt * shifts
+            chances[rows] = chances[rows].lerp(second[2], doubt.float())
         return centres.numpy(), spreads.numpy(), chances
 
     def embed(self, scaled: np.ndarray) -> np.ndarray:
@@ -53,6 +65,14 @@ class Ensemble:
         guess = self.network.gaussian.complete(basis.moments, shown)
         guess[:, :continuous] = basis.within_range(guess[:, :continuous])
         return guess
+
+    def _pool(self, outputs: Outputs) -> tuple[Tensor, Tensor, Tensor]:
+        return pool(outputs, self.network.layout, self._tensors[1], self.sharpness)
+
+    @cached_property
+    def whitening(self) -> np.ndarray:
+        """What takes guesses to uncorrelated coordinates of variance 1: (joint, joint)."""
+        return np.linalg.cholesky(self.basis["precision"].astype(float))
 
     @cached_property
     def network(self) -> Network:
@@ -70,17 +90,16 @@ class Ensemble:
 
 
 def pool(
-    network: Network, weights: Weights, basis: Basis, values: Tensor, sharpness: float
+    outputs: Outputs, layout: Layout, basis: Basis, sharpness: float
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The centres, spreads and probabilities of the mixture of all members."""
-    outputs = network(weights, basis, values)
     centres = basis.within_range(outputs.centres)
     middle = centres.mean(0)
     variances = ((2 * outputs.log_spreads).exp() + (centres - middle).square()).mean(0)
     # No cell has shown the networks their error outside the range that was seen.
     beyond = outputs.centres.mean(0) - middle.clamp(basis.edges[0], basis.edges[-1])
     variances += (beyond / 2).square()
-    chances = network.layout.log_probabilities(outputs.logits * sharpness).exp().mean(0)
+    chances = layout.log_probabilities(outputs.logits * sharpness).exp().mean(0)
     return middle, variances.sqrt(), chances
 
 

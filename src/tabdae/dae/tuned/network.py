@@ -38,6 +38,7 @@ class Outputs(NamedTuple):
     log_spreads: Tensor  # (members, rows, continuous)
     logits: Tensor  # (members, rows, categories of all variables)
     embedding: Tensor  # (members, rows, width)
+    residuals: Tensor  # (rows, continuous), the Gaussian's
 
 
 class Network:
@@ -52,11 +53,11 @@ class Network:
         values = self.layout.hide(values, basis.withheld)
         guess = self.gaussian.complete(basis.moments, values)  # (rows, joint)
         numbers = basis.within_range(guess[:, :continuous])
-        # Correlated numbers differ in their last digits, which a network is slow to magnify.
-        residuals = _RESIDUAL_GAIN * basis.moments.residuals(guess, continuous).asinh()
+        residuals = basis.moments.residuals(guess, continuous)
         flags = self.layout.missing(values).to(values.dtype)
-        bins = _bins(numbers, basis.edges)
-        inputs = torch.cat([numbers, guess[:, continuous:], residuals, flags, bins], 1)
+        # Correlated numbers differ in their last digits, which a network is slow to magnify.
+        details, bins = _RESIDUAL_GAIN * residuals.asinh(), _bins(numbers, basis.edges)
+        inputs = torch.cat([numbers, guess[:, continuous:], details, flags, bins], 1)
         inputs = inputs.to(weights["input"]).expand(members, -1, -1)
 
         def linear(name: str, signal: Tensor) -> Tensor:
@@ -80,7 +81,9 @@ class Network:
         )
         sizes = [continuous, continuous, outputs.shape[-1] - 2 * continuous]
         corrections, log_spreads, logits = outputs.split(sizes, -1)
-        return Outputs(numbers + corrections, log_spreads.clamp(-5, 2), logits, embedding)
+        return Outputs(
+            numbers + corrections, log_spreads.clamp(-5, 2), logits, embedding, residuals
+        )
 
     def initial_weights(
         self,

@@ -150,7 +150,8 @@ class Training:
         owners = owners[owners < schema.targets]
         squares = flat.new_zeros(len(owners))
         for rows in batches(schema, len(shown)):
-            centres, _, chances = pool(self._network, weights, self._basis, shown[rows], sharpness)
+            outputs = self._network(weights, self._basis, shown[rows])
+            centres, _, chances = pool(outputs, layout, self._basis, sharpness)
             misses = torch.cat([centres, chances], 1) - layout.vector(truth[rows])[:, : len(owners)]
             squares += (misses.square() * scored[rows][:, owners]).sum(0)
         totals = torch.zeros(schema.targets).index_add(0, owners.cpu(), squares.float().cpu())

@@ -39,4 +39,4 @@ def drawn(fitted: Fitted) -> Query:
     values = sampling.draw(fitted, empty, np.random.default_rng(fitted.seed))
     names = schema.names[: schema.targets]
     cells = {name: fitted.encoder.decode(at, values[:, at]) for at, name in enumerate(names)}
-    return Query(pd.DataFrame(cells), values, None, None)
+    return Query(pd.DataFrame(cells), values)
