@@ -31,3 +31,21 @@ def test_a_column_that_a_fitted_imputer_leaves_alone_is_said_to_be():
     imputer = Imputer("fast", random_state=0, columns=["y"]).fit(line()[:100])
     verdicts = evaluate(imputer, line()[100:]).scores["verdict"]
     assert verdicts.to_dict() == {"x": "never filled", "y": "predicted well"}
+
+
+def test_a_cell_is_scored_with_the_rest_of_its_row_shown():
+    """With `x` hidden beside a tenth of them, the cells of `y` would be off by 0.6, not 0.1."""
+    imputer = Imputer("fast", random_state=0).fit(line()[:150])
+    scores = evaluate(imputer, line()[150:], rounds=10).scores
+    assert scores["hidden"]["y"] == 150
+    assert scores["error"]["y"] == pytest.approx(0.1, abs=0.05)
+
+
+def test_an_excluded_column_may_be_absent_and_no_other():
+    table = line().assign(z=np.arange(300) % 7 / 2, label=["a", "b"] * 150)
+    imputer = Imputer("fast", random_state=0, exclude=["z", "label"]).fit(table)
+    result = evaluate(imputer, line(), rounds=1)
+    assert result.scores["hidden"].to_dict() == {"x": 30, "y": 30}
+    assert not result.gaps.any(axis=None)
+    with pytest.raises(ValueError, match='no column "x"'):
+        evaluate(imputer, table.drop(columns="x"))

@@ -26,6 +26,7 @@ from tabdae.table.frames import to_pandas
 
 LEVELS = (0.5, 0.8, 0.9, 0.95)
 FOLDS = 10
+_TURNS = 4  # in which a row is asked for its hidden cells
 _MOST_ROWS = 5000  # in which cells are hidden; the model still learns from all
 _MOST_REGRESSED = 200  # variables; a regression for each costs the cube of their number
 
@@ -66,6 +67,7 @@ def evaluate(
 ) -> Evaluation:
     """Each round hides another tenth of each column's known cells, and fills them as `fill` does.
 
+    A hidden cell is filled with the row's other hidden cells shown, as they are to a real gap.
     An unfitted `imputer` lends its options to a new fit in each round. A fitted one is scored as
     it is, which is fair only on rows that it has not learned from.
     """
@@ -80,7 +82,10 @@ def evaluate(
         imputer = clone(imputer).set_params(kinds=kinds, columns=None)
     else:
         encoder, frame = imputer.fitted_.encoder, imputer.fitted_.frame(frame)
-    frame = frame.rename(columns=str).reset_index(drop=True)
+    frame = given = frame.rename(columns=str).reset_index(drop=True)
+    if not refit:  # as to `transform`, a column that is never read may be absent
+        unread = imputer.summary().query("not input").index
+        frame = frame.reindex(columns=frame.columns.union(unread, sort=False))
     generator = np.random.default_rng(seed)
     rows = np.sort(generator.permutation(len(frame))[:_MOST_ROWS])
     truth = encoder.encode(frame.iloc[rows])[:, : encoder.schema.targets]
@@ -93,7 +98,14 @@ def evaluate(
     for cells in hidden:
         holed = _hide(frame, encoder, rows, cells)
         reference = imputer.fit(holed, progress=advance).lend(holed) if refit else None
-        results.append(_play(imputer, reference, holed.iloc[rows], encoder, truth, cells))
+        owners, covered, places = _in_turns(cells)
+        asked = frame.iloc[rows[owners]].reset_index(drop=True)
+        asked = _hide(asked, encoder, np.arange(len(asked)), covered)
+        answers = (
+            *_play(imputer, reference, asked, encoder, truth[owners], covered),
+            _baselines(imputer, encoder, encoder.encode(holed.iloc[rows]), encoder.encode(asked)),
+        )
+        results.append(_Round(*(part[..., places, range(cells.shape[1])] for part in answers)))
         advance(0)
     # Each cell comes from the round that hid it.
     fills, chances, held, (naive, linear) = (
@@ -102,9 +114,9 @@ def evaluate(
     trials = Trials(truth, fills, naive, linear, held[LEVELS.index(0.9)])
     labelled, bounded = ~np.isnan(chances + fills), ~np.isnan(held[0])
     return Evaluation(
-        scores=score(encoder, frame, trials, imputer.fitted_.filled),
+        scores=score(encoder, given, trials, imputer.fitted_.filled),
         encoder=encoder,
-        gaps=frame.isna(),
+        gaps=given.isna(),
         observed=truth,
         filled=np.where(np.isnan(truth), results[0].fills, fills),
         coverage=dict(zip(LEVELS, held[:, bounded].mean(1), strict=True)) if bounded.any() else {},
@@ -123,6 +135,19 @@ def _deal(known: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     return folds
 
 
+def _in_turns(hidden: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Copies of the rows, among which each row's `hidden` cells, (rows, targets), are shared out.
+
+    Gives the row that each copy is of, its hidden cells, and the copy that answers for each cell.
+    """
+    turns = np.where(hidden, (hidden.cumsum(1) - 1) % _TURNS, 0)
+    taken = turns.max(1, initial=0) >= np.arange(_TURNS)[:, None]  # (turns, rows)
+    turn, owners = np.nonzero(taken)
+    copies = taken.cumsum().reshape(taken.shape) - 1
+    covered = hidden[owners] & (turns[owners] == turn[:, None])
+    return owners, covered, copies[turns, np.arange(len(hidden))[:, None]]
+
+
 def _hide(
     frame: pd.DataFrame, encoder: Encoder, rows: np.ndarray, hidden: np.ndarray
 ) -> pd.DataFrame:
@@ -139,8 +164,8 @@ def _play(
     encoder: Encoder,
     truth: np.ndarray,
     hidden: np.ndarray,
-) -> _Round:
-    """By the imputer's public methods, so that what is scored is what a user gets."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A round's first fields, by public methods, so that what is scored is what a user gets."""
     schema = encoder.schema
     with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
         fills = encoder.encode(to_pandas(imputer.transform(asked, reference)))[:, : schema.targets]
@@ -154,11 +179,13 @@ def _play(
         targets = [encoder.index(name) for name in lower]
         low, high, true = lower.to_numpy(float), upper.to_numpy(float), truth[:, targets]
         held[number][:, targets] = np.where(np.isnan(low), np.nan, (low <= true) & (true <= high))
-    return _Round(fills, chances, held, _baselines(imputer, encoder, encoder.encode(asked)))
+    return fills, chances, held
 
 
-def _baselines(imputer: Imputer, encoder: Encoder, values: np.ndarray) -> np.ndarray:
-    """The mean or mode's fills, and a regression's on the same inputs: (2, rows, targets)."""
+def _baselines(
+    imputer: Imputer, encoder: Encoder, values: np.ndarray, asked: np.ndarray
+) -> np.ndarray:
+    """The mean or mode's fills and a regression's, learned from `values`: (2, asked, targets)."""
     schema = encoder.schema
     withheld = ~imputer.summary()["input"][list(schema.names)].to_numpy(bool)
     sizes = np.ones(values.shape[1])  # to divide by, lest squares overflow or vanish
@@ -172,9 +199,9 @@ def _baselines(imputer: Imputer, encoder: Encoder, values: np.ndarray) -> np.nda
     if len(schema) <= _MOST_REGRESSED:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             models.append(LinearBaseline(training))
-    guesses = np.full((2, len(values), schema.targets), np.nan)
+    guesses = np.full((2, len(asked), schema.targets), np.nan)
     for number, model in enumerate(models):
-        guess = model.predict(schema.hide(values, withheld))
+        guess = model.predict(schema.hide(asked / sizes, withheld))
         guesses[number] = likeliest(schema, Belief(guess.means, guess.means, guess.probabilities))
     guesses *= sizes[: schema.targets]
     for column in encoder.columns:
