@@ -117,3 +117,14 @@ def test_rows_keep_their_numbers_and_words():
 def test_what_is_no_table_is_refused(data, message):
     with pytest.raises(ValueError, match=message):
         to_pandas(data)
+
+
+@pytest.mark.parametrize(("view", "cell"), [(pa.string_view(), "a"), (pa.binary_view(), b"a")])
+def test_arrow_s_views_are_filled_and_stay_views(view, cell):
+    table = pa.table({"x": pa.array([cell, None, cell], view)}).to_pandas(
+        types_mapper=pd.ArrowDtype
+    )
+    frame = to_pandas(table)
+    filled = like(table, Encoder.fit(frame).fill(frame, np.zeros((3, 1))))
+    assert pa.array(filled["x"].array) == pa.array([cell] * 3, view)
+    assert pa.array(table["x"].array) == pa.array([cell, None, cell], view)

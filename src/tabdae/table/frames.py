@@ -10,6 +10,8 @@ import pyarrow as pa
 from tabdae.table.cells import gaps
 
 _NOT_IN_ARROW = (nw.Object, nw.Int128, nw.UInt128)
+# pandas holds Arrow's views, but can neither filter nor cast them.
+_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 _LOSSY_IN_NUMPY = (
     pa.types.is_integer,
     pa.types.is_boolean,
@@ -23,7 +25,7 @@ _LOSSY_IN_NUMPY = (
 def to_pandas(data: Any) -> pd.DataFrame:
     """A pandas frame as it is; a Polars or Arrow frame, a 2-D array or a list of rows as one."""
     if isinstance(data, pd.DataFrame):
-        return data
+        return _recast(data, {at: _VIEWS[view] for at, view in _views(data).items()})
     if (frame := _as_narwhals(data)) is not None:
         return pd.DataFrame({cells.name: _to_series(cells) for cells in frame.iter_columns()})
     if hasattr(data, "toarray"):
@@ -47,6 +49,9 @@ def like(data: Any, result: pd.DataFrame | pd.Series, own_dtypes: bool = True) -
     With `own_dtypes`, a column that `data` had keeps its dtype, if that holds the new cells.
     """
     if isinstance(data, pd.DataFrame):
+        if own_dtypes and isinstance(result, pd.DataFrame) and result.columns.equals(data.columns):
+            views = _views(data).items()
+            return _recast(result, {at: v for at, v in views if result.dtypes.iloc[at] != "O"})
         return result
     if (frame := _as_narwhals(data)) is None:
         return _like_array(data, result)
@@ -57,6 +62,20 @@ def like(data: Any, result: pd.DataFrame | pd.Series, own_dtypes: bool = True) -
     columns = [_like_column(frame, str(name), cells) for name, cells in result.items()]
     # Not from_dict, which turns an Enum into a Categorical and objects into their addresses.
     return (columns[0].to_frame() if columns else frame).select(*columns).to_native()
+
+
+def _views(frame: pd.DataFrame) -> dict[int, pa.DataType]:
+    """The type of each column of views, by position."""
+    types = (getattr(dtype, "pyarrow_dtype", None) for dtype in frame.dtypes.tolist())
+    return {position: arrow for position, arrow in enumerate(types) if arrow in _VIEWS}
+
+
+def _recast(frame: pd.DataFrame, types: dict[int, pa.DataType]) -> pd.DataFrame:
+    frame = frame.copy(deep=False) if types else frame
+    for position, arrow in types.items():
+        cells = pa.array(frame.iloc[:, position].array).cast(arrow)
+        frame.isetitem(position, pd.arrays.ArrowExtensionArray(cells))
+    return frame
 
 
 def _as_narwhals(data: Any) -> nw.DataFrame[Any] | None:
