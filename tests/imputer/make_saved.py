@@ -52,6 +52,7 @@ def make_fish(rows, rng):
             "born": start - pd.to_timedelta(like_length(30, 200), "D"),
             "caught": start.tz_localize("UTC") + pd.to_timedelta(like_length(0, 300), "h"),
             "kept": pd.to_timedelta(like_length(1, 50), "min"),
+            "fed": [f"{m // 60 % 24}:{m % 60:02}" for m in 15 * like_length(84, 108)],
             "note": [" ".join(rng.choice(WORDS[side], 4)) for side in like_length(0, 1)],
             "spare": np.nan,
         }

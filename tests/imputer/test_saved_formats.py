@@ -37,7 +37,7 @@ KINDS = {
     "ordinal": ["size"],
     "category": ["lake", "zip", "tag"],
     "boolean": ["adult"],
-    "date": ["born", "caught", "kept"],
+    "date": ["born", "caught", "kept", "fed"],
     "text": ["note"],
     "identifier": ["id"],
     "empty": ["spare"],

@@ -233,3 +233,18 @@ def test_a_table_without_text_loads_no_heavy_library():
         "sys.exit(' '.join({'torch', 'sklearn', 'scipy'} & set(sys.modules)) or 0)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "rule"),
+    [
+        ([1.5, 2.5], "a number"),
+        (pd.to_datetime(["2021-01-02"]), "a date such as 2021-04-03"),
+        (pd.to_timedelta([1], "h"), "a duration such as 90min"),
+        (["9:00", "9:45", "14:15"], "a time such as 13:30"),
+        (pd.Categorical(["low", "high"], ordered=True), "one of its levels"),
+    ],
+)
+def test_a_bad_bound_is_not_blamed_on_a_cell(cells, rule):
+    with pytest.raises(ValueError, match=f"^a bound of \"x\" must be {rule}, got 'a'$"):
+        fit(cells, bounds={"x": ("a", "b")})

@@ -49,7 +49,8 @@ def show_account(table: Account, columns: Mapping[str, Any], unknown: Unknown) -
         if cells := unknown.cells[name]:
             labels = listed(map(shown, unknown.labels[name]))
             labels += " at least" if len(unknown.labels[name]) == MOST_LABELS else ""
-            say(f"In {name}, the model has no label for {counted(cells, 'cell')}: {labels}.")
+            fault = "could read no time of day in" if column.day else "has no label for"
+            say(f"In {name}, the model {fault} {counted(cells, 'cell')}: {labels}.")
 
 
 def show_columns(

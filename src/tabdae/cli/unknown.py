@@ -1,4 +1,4 @@
-"""The labels in a table that its model does not know."""
+"""The labels in a table that its model does not know, and its malformed times of day."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ class Unknown:
         """`columns` holds the encoder's records, by name."""
         counts, labels = Counter[str](), {}
         for name, column in columns.items():
-            if column.categories:
+            if column.categories or column.day:
                 cells = frame[name].dropna()
                 odd = cells[np.isnan(column.encode(cells.array))]
                 counts[name], labels[name] = len(odd), [*map(str, odd.unique()[:MOST_LABELS])]

@@ -12,7 +12,7 @@ from tabdae.imputer.calibration import likeliest
 from tabdae.imputer.evidence import evidence
 from tabdae.imputer.fitted import Fitted, Query
 from tabdae.imputer.model import Model
-from tabdae.table.cells import gaps
+from tabdae.table.cells import valueless
 
 _FOLDS = 4
 _FEWEST_ROWS, _ENOUGH_ROWS = 8, 1000  # to learn from: at all, and however many the fit had
@@ -45,7 +45,8 @@ def audit(
     labels = {variable: located[name] for variable, name in enumerate(targets) if name in located}
     values = query.values.copy()
     for variable, label in labels.items():  # the encoder takes a cell it cannot read for a gap
-        values[np.isnan(values[:, variable]) & ~gaps(query.frame[label].array), variable] = np.inf
+        unread = np.isnan(values[:, variable]) & ~valueless(query.frame[label].array)
+        values[unread, variable] = np.inf
     found = _examine(fitted, values)
     if len(values) >= np.clip(fitted.model.counts.max() / 2, _FEWEST_ROWS, _ENOUGH_ROWS):
         found = _cross_examine(fitted, values, found, options, progress)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
@@ -14,6 +15,7 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}  # as pandas infers them
+SPACES = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
 ISO_TIME = re.compile(
     r"(?P<clock>\d{4}-\d\d-\d\d(?P<mark>[T ])\d\d:\d\d(:\d\d(\.\d+)?)?)"
     r" ?(?P<offset>Z|[-+]\d\d(:?\d\d)?)?"
@@ -27,6 +29,19 @@ def gaps(cells: ExtensionArray) -> Mask:
     return np.asarray(cells.isna())
 
 
+def valueless(cells: ExtensionArray) -> Mask:
+    """Which cells are missing or blank. A blank string is never read, but never filled either."""
+    if cells.dtype.kind not in "OU":
+        return gaps(cells)
+    if isinstance(cells, pd.Categorical):
+        return np.append(valueless(cells.categories.array), True)[cells.codes]
+    if isinstance(cells, pd.arrays.ArrowStringArray):
+        blank = pc.equal(pc.utf8_trim(pa.array(cells), SPACES), "")
+        return blank.fill_null(True).to_numpy(zero_copy_only=False)
+    blank = [isinstance(cell, str) and not cell.strip(SPACES) for cell in cells.tolist()]
+    return gaps(cells) | np.array(blank, bool)
+
+
 def factorize(cells: Any) -> tuple[NDArray[np.intp], list[Any]]:
     """Each cell's number among the distinct cells, or -1 for a gap; and the distinct cells."""
     positions, distinct = pd.factorize(cells)
@@ -38,7 +53,7 @@ def read_numbers(cells: ExtensionArray, name: str) -> Floats:
     if cells.dtype.kind in "biuf":
         values = np.asarray(cells, np.float64)
     else:
-        present = ~gaps(cells)
+        present = ~valueless(cells)
         objects = np.asarray(cells[present].astype(object))
         values = np.full(len(cells), np.nan)
         try:
@@ -79,7 +94,7 @@ def write(cells: ExtensionArray, where: Mask, fills: ExtensionArray, exact: bool
         return fills
     try:
         written = cells.copy()
-        written[where] = _as_labels(fills, cells) if exact else _as_measured(fills, cells, where)
+        written[where] = _as_labels(fills, cells) if exact else _as_measured(fills, cells)
     except (TypeError, ValueError, OverflowError, NotImplementedError):
         # Such as the label "x" in a batch whose other labels were all read as numbers.
         written = pd.arrays.NumpyExtensionArray(np.array(cells.astype(object)))
@@ -103,7 +118,7 @@ def _as_labels(fills: ExtensionArray, cells: ExtensionArray) -> ExtensionArray:
     return pd.Series(fills.tolist(), dtype=cells.dtype).array
 
 
-def _as_measured(fills: ExtensionArray, cells: ExtensionArray, where: Mask) -> Any:
+def _as_measured(fills: ExtensionArray, cells: ExtensionArray) -> Any:
     """`fills` in a form that `cells` takes."""
     dtype: Any = cells.dtype
     if dtype.kind in "iuf":
@@ -117,10 +132,10 @@ def _as_measured(fills: ExtensionArray, cells: ExtensionArray, where: Mask) -> A
         if dtype.kind == "M":
             inner = getattr(dtype, "pyarrow_dtype", dtype)
             return _fit_times(pd.DatetimeIndex(fills), inner).astype(dtype)
-        if example := _timed_string(cells[~where]):
+        if example := _timed_string(cells):
             return pd.array(_spell_times(fills, example), dtype)
     if pd.api.types.is_object_dtype(dtype):
-        return _like_objects(fills, np.asarray(cells)[~where])
+        return _like_objects(fills, np.asarray(cells)[~valueless(cells)])
     return fills.astype(dtype)
 
 
@@ -147,7 +162,7 @@ def _fit_times(times: pd.DatetimeIndex, dtype: Any) -> ExtensionArray:
 
 def _timed_string(cells: ExtensionArray) -> re.Match[str] | None:
     """How the first present cell spells a date and time, if it does."""
-    present = cells[~gaps(cells)]
+    present = cells[~valueless(cells)]
     return ISO_TIME.fullmatch(present[0]) if len(present) and isinstance(present[0], str) else None
 
 

@@ -10,7 +10,8 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from tabdae.schema import Variable
-from tabdae.table.cells import Floats, gaps, read_numbers
+from tabdae.table.cells import Floats, read_numbers, valueless
+from tabdae.table.days import Day
 from tabdae.table.labels import Labels, merge_spellings, tally, to_key
 from tabdae.table.times import Clock
 
@@ -36,6 +37,15 @@ class Column:
     def merged(self) -> dict[str, str]:
         """The label that each rare spelling is counted as."""
         return {}
+
+    @property
+    def day(self) -> Day | None:
+        """How the column reads its cells, if they are times of day."""
+        return None
+
+    def like(self, cells: ExtensionArray) -> Self:
+        """This column, decoding into the spelling of `cells`."""
+        return self
 
 
 @dataclass(frozen=True)
@@ -108,9 +118,8 @@ class Continuous(Column):
             keys = tuple(map(to_key, _ranked(cells, name)))
             return cls(name, kind, 0.0, len(keys) - 1.0, labels=Labels(keys))
         if kind == "date":
-            column = cls(name, kind, clock=Clock.fit(cells, name))
-            lasts = column.clock and column.clock.duration and np.nanmin(column.encode(cells)) >= 0
-            return replace(column, low=0.0) if lasts else column
+            clock = Clock.fit(cells, name)
+            return cls(name, kind, *clock.limits(cells, name), clock=clock)
         values = read_numbers(cells, name)
         values = values[~np.isnan(values)]
         low, high = float(values.min(initial=inf)), float(values.max(initial=-inf))
@@ -130,17 +139,28 @@ class Continuous(Column):
             upper = self.high if lower <= self.high else inf
         if lower > upper or lower == inf or upper == -inf:
             raise ValueError(f'the bounds of "{self.name}" must admit a value, got {(low, high)}')
-        if self.labels:
+        if self.labels or self.day:
             lower, upper = max(lower, self.low), min(upper, self.high)
         return replace(self, low=lower, high=upper)
 
     def _bound(self, end: Any, inward: np.ufunc) -> float | None:
         if end is None or end in (-inf, inf):
             return end
-        value = self.encode(pd.array([end], dtype=object))[0]
+        try:
+            value = self.encode(pd.array([end], dtype=object))[0]
+        except ValueError:
+            value = np.nan
         if np.isnan(value):
-            raise ValueError(f'a bound of "{self.name}" must be a value it can hold, got {end!r}')
-        return float(inward(value) if self.whole else value)
+            raise ValueError(f'a bound of "{self.name}" must be {self._holds}, got {end!r}')
+        return float(self._rounded(value, inward))
+
+    @property
+    def _holds(self) -> str:
+        if not self.clock:
+            return "one of its levels" if self.labels else "a number"
+        if self.clock.duration:
+            return "a time such as 13:30" if self.day else "a duration such as 90min"
+        return "a date such as 2021-04-03"
 
     @property
     def variable(self) -> Variable:
@@ -154,10 +174,23 @@ class Continuous(Column):
     def whole(self) -> bool:
         return self.kind != "number"
 
+    @property
+    def day(self) -> Day | None:
+        return self.clock.day if self.clock else None
+
+    def like(self, cells: ExtensionArray) -> Self:
+        if self.clock and self.day:
+            return replace(self, clock=replace(self.clock, day=self.day.like(cells)))
+        return self
+
     def snap(self, values: Floats) -> Floats:
         """The nearest values that the column can hold, in an array of any shape."""
         # Adding zero turns the -0.0 that rounding leaves into 0.0.
-        return np.clip(np.rint(values) if self.whole else values, self.low, self.high) + 0.0
+        return np.clip(self._rounded(values, np.rint), self.low, self.high) + 0.0
+
+    def _rounded(self, values: Any, rounding: np.ufunc) -> Any:
+        step = self.clock.step if self.clock else 1
+        return rounding(values / step) * step if self.whole else values
 
     def encode(self, cells: ExtensionArray) -> Floats:
         if self.labels:
@@ -188,7 +221,7 @@ def _codes(values: Floats) -> Any:
 
 def _count(cells: ExtensionArray, name: str) -> dict[Any, int]:
     try:
-        labels, counts = tally(cells[~gaps(cells)], name)
+        labels, counts = tally(cells[~valueless(cells)], name)
     except (TypeError, NotImplementedError):
         raise ValueError(f'labels must be single values, but "{name}" holds containers') from None
     return dict(zip(labels, counts.tolist(), strict=True))
@@ -207,7 +240,7 @@ def _in_order(labels: list[Any], cells: ExtensionArray) -> list[Any]:
 
 def _ranked(cells: ExtensionArray, name: str) -> list[Any]:
     if isinstance(cells, pd.Categorical):
-        return cells.categories.tolist()
+        return cells.categories[~valueless(cells.categories.array)].tolist()
     labels = list(_count(cells, name))
     try:
         return sorted(labels, key=lambda label: float(label) if isinstance(label, str) else label)

@@ -12,7 +12,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from tabdae.schema import KINDS, Schema
-from tabdae.table.cells import Floats, gaps, read_numbers, write
+from tabdae.table.cells import Floats, gaps, read_numbers, valueless, write
 from tabdae.table.columns import Category, Continuous, Kept
 from tabdae.table.kinds import COLUMN_KINDS, ColumnKind, infer_kind
 from tabdae.table.text import Text
@@ -107,8 +107,9 @@ class Encoder:
     def encode(self, frame: pd.DataFrame, absent: Collection[Hashable] = ()) -> Floats:
         """Unscaled values, codes and topics: (rows, slots).
 
-        NaN stands for a missing cell, an infinity and an unseen category, and for all of a column
-        that the frame lacks, which is an error unless it is among the `absent`.
+        NaN stands for a missing or blank cell, an infinity, an unseen category and a malformed
+        time of day; and for all of a column that the frame lacks, which is an error unless it is
+        among the `absent`.
         """
         positions, arrays, excused = _positions(frame), _arrays(frame), set(map(str, absent))
         values = np.full((len(self.schema.slot_owners), len(frame)), np.nan)
@@ -143,7 +144,7 @@ class Encoder:
             cells = arrays[position]
             where = gaps(cells) & ~np.isnan(values[:, variable])
             if where.any():
-                column = self._variables[variable]
+                column = self._variables[variable].like(cells)
                 fills = column.decode(values[where, variable])
                 _set_cells(filled, position, write(cells, where, fills, bool(column.categories)))
         return filled
@@ -169,7 +170,7 @@ def _fit_column(
 
 def _has_no_value(cells: ExtensionArray) -> bool:
     floats = cells.dtype.kind == "f"  # among which an infinity is no value either
-    return bool((np.isnan(read_numbers(cells, "")) if floats else gaps(cells)).all())
+    return bool((np.isnan(read_numbers(cells, "")) if floats else valueless(cells)).all())
 
 
 def _bounded(column: AnyColumn, ends: tuple[Any, Any]) -> AnyColumn:

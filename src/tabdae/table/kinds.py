@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tabdae.table.cells import ISO_TIME, NUMBERS, gaps, read_numbers
+from tabdae.table.cells import ISO_TIME, NUMBERS, gaps, read_numbers, valueless
+from tabdae.table.days import are_times
 from tabdae.table.labels import tally
 
 ColumnKind = Literal[
@@ -26,6 +27,7 @@ _REMARK_NAME = re.compile(r"(^| )(comment|remark|notes|description)s?$")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[\u0e00-\u0e7f]{1,5}|(?<!\S)\W?[^\W\d_]")
 _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])")
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+_WHOLE = re.compile(r" *(0|-?[1-9][0-9]{0,14}) *")
 _ZERO_PADDED = re.compile(r"0\d")
 
 
@@ -34,7 +36,10 @@ def infer_kind(series: pd.Series, rows: int | None = None) -> ColumnKind:
 
     If `series` is a sample, `rows` is the length of the whole column.
     """
-    present = series[~gaps(series.array)]
+    unknown = valueless(series.array)
+    present = series[~unknown]
+    blanks = series[unknown & ~gaps(series.array)]
+    series = series.mask(unknown) if len(blanks) else series
     if present.empty:
         return "empty"
     if isinstance(series.dtype, pd.CategoricalDtype):
@@ -49,7 +54,12 @@ def infer_kind(series: pd.Series, rows: int | None = None) -> ColumnKind:
         integers = series.dtype.kind in "iu" or holds == "integer"
         return _number_kind(series, integers, rows or len(series))
     try:
-        return _spelled_kind(present) or _label_kind(present)
+        if spelled := _spelled_kind(present):
+            return spelled
+        # One cell of spaces makes `read_csv` leave whole numbers as strings; "" never does.
+        if any(blanks) and all(_WHOLE.fullmatch(str(cell)) for cell in present.unique()):
+            return _number_kind(series, True, rows or len(series))
+        return _label_kind(present)
     except (TypeError, NotImplementedError):  # lists and dicts cannot be counted
         return "identifier"
 
@@ -86,13 +96,13 @@ def _counts_rows(values: NDArray[np.float64], rows: int) -> bool:
 
 
 def _spelled_kind(present: pd.Series) -> ColumnKind | None:
-    """The kind of strings that spell dates or numbers.
+    """The kind of strings that spell dates, times of day or numbers.
 
     With a stray word among them they keep that kind, so that the word is reported.
     """
     cells = present.iloc[:: max(1, len(present) // _SAMPLE)].tolist()
     words = [cell for cell in cells if isinstance(cell, str)]
-    if len(cells) - sum(map(_is_date, cells)) <= len(cells) // 20:
+    if len(cells) - sum(map(_is_date, cells)) <= len(cells) // 20 or are_times(cells):
         return "date"
     if any(map(_ZERO_PADDED.match, words)) or _ID_NAME.search(_name_words(present)):
         return None

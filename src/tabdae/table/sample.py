@@ -13,7 +13,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from tabdae.table.cells import NUMBERS, Floats, Mask, gaps, read_numbers
+from tabdae.table.cells import NUMBERS, Floats, Mask, gaps, read_numbers, valueless
 from tabdae.table.encoder import Encoder
 from tabdae.table.kinds import may_hold_codes
 from tabdae.table.times import Unit
@@ -107,7 +107,7 @@ class Sample:
         crowded, present = set(self.crowded), min(_PRESENT, self.size // self.frame.shape[1])
         most = min(_MOST_LABELS, self.size // max(1, len(self._labelled())))
         for position, (_, cells) in enumerate(self.frame.items()):
-            rows = order[~gaps(cells.array)[order]]
+            rows = order[~valueless(cells.array)[order]]
             chosen[rows[:present]] = True
             if position not in labelled or position in crowded:
                 continue

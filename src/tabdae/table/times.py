@@ -1,4 +1,4 @@
-"""Dates and durations as numbers of whole units, such as days, and back."""
+"""Dates, times of day and durations as numbers of whole units, such as days, and back."""
 
 import datetime as dt
 import re
@@ -12,7 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
-from tabdae.table.cells import Floats, gaps, localize, stray_error
+from tabdae.table.cells import Floats, localize, stray_error, valueless
+from tabdae.table.days import Day, is_time
 
 Unit = Literal["Y", "M", "D", "h", "m", "s", "ms", "us", "ns"]  # NumPy's names
 _OFFSET = re.compile(r"\d[T ][\d:.]+ ?(Z|(?P<hours>[-+]\d\d):?(?P<minutes>\d\d)?)\s*$")
@@ -23,27 +24,48 @@ class Clock:
     """Counts `unit`s in a duration, or since 1970 on the clocks of `zone`.
 
     Local time keeps midnight a whole number of days in summer and winter alike. A time without
-    a zone is taken as read from those clocks.
+    a zone is taken as read from those clocks. A time of `day` is a duration since midnight.
     """
 
     unit: Unit
     zone: str | None
     duration: bool
     dates: bool = False  # whether cells are plain dates, with no time of day
+    day: Day | None = None
+    step: int = 1  # units from one value to the next, as 15 among quarters of an hour
 
     @classmethod
     def fit(cls, cells: ExtensionArray, name: str) -> Self:
         """The clock with the coarsest unit that measures every cell exactly."""
-        present = cells[~gaps(cells)]
+        present = cells[~valueless(cells)]
+        if 2 * sum(map(is_time, present[:100])) > len(present[:100]):
+            return cls._fit_day(present)
         duration = isinstance(present[0], dt.timedelta | np.timedelta64)
         zone = _shared_zone(present[:1] if present.dtype.kind in "mM" else present.astype(object))
         times = cls("ns", zone, duration)._times(present, name)
-        units = get_args(Unit)[2 if duration else 0 :]
-        unit = next(unit for unit in units if (_floor(times, unit) == times).all())
+        unit = _coarsest(times, "D" if duration else "Y")
         return cls(unit, zone, duration, dates=type(present[0]) is dt.date)
 
+    @classmethod
+    def _fit_day(cls, present: ExtensionArray) -> Self:
+        day = Day.fit(present)
+        times = day.read(present)
+        times = times[~np.isnat(times)]
+        unit = _coarsest(times, "h")
+        steps = (30, 15, 10, 5) if unit == "m" else ()
+        step = next((step for step in steps if not (times % np.timedelta64(step, "m")).any()), 1)
+        return cls(unit, None, duration=True, day=day, step=step)
+
+    def limits(self, cells: ExtensionArray, name: str) -> tuple[float, float]:
+        """The lowest and highest value that a column of these `cells` can take."""
+        if self.day:
+            hour = float(np.timedelta64(1, "h") / np.timedelta64(1, self.unit))
+            return self.day.start * hour, (self.day.start + 24) * hour - self.step
+        lasts = self.duration and np.nanmin(self.read(cells, name)) >= 0
+        return 0.0 if lasts else -np.inf, np.inf
+
     def read(self, cells: ExtensionArray, name: str) -> Floats:
-        present = ~gaps(cells)
+        present = ~valueless(cells)
         values = np.full(len(cells), np.nan)
         if present.any():
             times = self._times(cells[present], name)
@@ -63,6 +85,8 @@ class Clock:
         units = np.where(missing, 0, values).clip(*ends).astype(np.int64)
         times = units.astype(f"{letter}8[{self.unit}]").astype(f"{letter}8[{fine}]")
         times[missing] = "NaT"
+        if self.day:
+            return self.day.write(times)
         if self.dates:
             return pd.arrays.ArrowExtensionArray(pa.array(times.astype("M8[D]")))
         if self.zone is None:
@@ -71,6 +95,8 @@ class Clock:
 
     def _times(self, present: ExtensionArray, name: str) -> NDArray[Any]:
         """Durations, or readings of the clock, in NumPy's dtypes."""
+        if self.day:
+            return self.day.read(present)
         if present.dtype.kind not in "mM":
             objects = np.asarray(present.astype(object))
             try:
@@ -121,6 +147,14 @@ def _may_be_time(cell: Any) -> bool:
     if isinstance(cell, str):
         return any(map(str.isdigit, cell))
     return isinstance(cell, np.timedelta64) or not isinstance(cell, Number)
+
+
+def _coarsest(times: NDArray[Any], first: Unit) -> Unit:
+    """The coarsest unit, from the `first` down, that measures all `times` exactly."""
+    units = get_args(Unit)
+    return next(
+        unit for unit in units[units.index(first) :] if (_floor(times, unit) == times).all()
+    )
 
 
 def _floor(times: NDArray[Any], unit: str) -> NDArray[Any]:

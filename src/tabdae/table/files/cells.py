@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from tabdae.table.cells import SPACES
+
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.int64]
 
 TEXT = pa.large_string()
-_PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
 
 
 def texts(values: Iterable[str | None]) -> pa.Array:
@@ -27,7 +28,7 @@ def as_array(values: pd.Series) -> pa.Array:
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
-    return pc.utf8_trim(cells, _PADDING)
+    return pc.utf8_trim(cells, SPACES)
 
 
 def as_mask(flags: pa.Array) -> Mask:

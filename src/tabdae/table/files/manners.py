@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from tabdae.table.days import is_time
 from tabdae.table.files.cells import Mask, among, blanked, matching, tally, texts
 from tabdae.table.files.dates import Dates, day_first_shown, look_dated, open_to_order
 from tabdae.table.files.gaps import markers_among_labels, markers_among_values
@@ -181,7 +182,9 @@ def _numbers(cells: pa.Array, options: ReadOptions, whole: bool = True) -> Numbe
 
 def _dates(cells: pa.Array, options: ReadOptions, declared: bool) -> Dates | None:
     dated = cells.filter(look_dated(cells))
-    if len(dated) == 0:  # these two shapes are dates only when declared so
+    if len(dated) == 0:  # the shapes below are dates only when declared so
+        if any(map(is_time, cells.to_pylist())):
+            return None  # the encoder reads and spells times of day
         return Dates(("%Y%m%d" if matching(cells, "[0-9]{8}").any() else "%Y-%m",))
     shown_first = day_first_shown(dated)
     day_first = options.day_first if shown_first is None else shown_first

@@ -124,6 +124,8 @@ def _series(column: pa.ChunkedArray) -> pd.Series:
         return pd.Series([v if v is None else str(v) for v in column.to_pylist()], dtype="str")
     if pa.types.is_decimal(kind):
         return column.cast(pa.string()).cast(pa.float64()).to_pandas()
+    if pa.types.is_time(kind):  # as objects, a column of nulls would lose its type
+        return column.to_pandas(types_mapper=pd.ArrowDtype)
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         nullable = pd.array(np.zeros(0, kind.to_pandas_dtype())).dtype
         return column.to_pandas(types_mapper={kind: nullable}.get)

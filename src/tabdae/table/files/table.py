@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from tabdae.table.cells import valueless
 from tabdae.table.files.cells import Positions
 from tabdae.table.files.options import ReadOptions, check_distinct, check_known
 from tabdae.table.files.output import (
@@ -104,7 +105,7 @@ class Table:
         """The cells that `write` takes from `filled`, by column and indexed by position."""
         original, fills = self._cells.frame, {}
         for name, values in filled.reset_index(drop=True).items():
-            changed = original[name].isna().to_numpy() & values.notna().to_numpy()
+            changed = original[name].isna().to_numpy() & ~valueless(values.array)
             changed[self.locked.get(str(name), [])] = False
             if changed.any():
                 fills[str(name)] = values[changed]

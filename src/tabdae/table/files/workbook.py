@@ -13,6 +13,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 from openpyxl.cell import Cell, MergedCell
+from openpyxl.styles.numbers import is_date_format
 from openpyxl.worksheet.worksheet import Worksheet
 
 from tabdae.table.files.cells import Grid, Mask, Positions, texts, trimmed
@@ -100,7 +101,7 @@ class Workbook:
             native = self.native[typed.layout.rows, position]
             if 2 * native.sum() >= typed.frame[like].count():
                 style = sheet.cell(lines[native.argmax()], position + 1).number_format
-                values = _numbers_again(typed.rounded(values, like), style)
+                values = _native_again(typed.rounded(values, like), style)
             else:
                 values = typed.spell(values, like).to_pandas().set_axis(values.index)
         for line, value in zip(lines[values.index].tolist(), values.tolist(), strict=True):
@@ -127,10 +128,14 @@ def _native_columns(grid: Grid, layout: Layout, native: Mask, options: ReadOptio
     return names
 
 
-def _numbers_again(labels: pd.Series, style: str) -> pd.Series:
-    """Labels that were read from number cells go back as numbers."""
+def _native_again(labels: pd.Series, style: str) -> pd.Series:
+    """Labels that were read from number cells go back as numbers, and those from times as times."""
     if labels.dtype != "str":
         return labels
+    if is_date_format(style):
+        times = labels.str.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?")
+        moments = pd.to_datetime(labels[times], format="mixed")
+        return labels.astype(object).mask(times, moments.dt.time)
     pattern = r"\d{1,15}" if _ZERO_PADDED.fullmatch(style) else r"-?(0|[1-9]\d{0,14})(\.\d+)?"
     digits = labels.str.fullmatch(pattern)
     return labels.astype(object).mask(digits, pd.to_numeric(labels[digits]))
