@@ -1,5 +1,7 @@
 """What a command can learn of the column to be predicted, before it spends time on a fit."""
 
+from typing import Any
+
 import pandas as pd
 
 from tabdae.cli.options import Reading
@@ -10,7 +12,7 @@ from tabdae.table.files.options import check_known
 def predictable(frame: pd.DataFrame, name: str, reading: Reading) -> AnyColumn:
     """The record that a fit would make of a column, which is refused if it cannot be predicted."""
     check_known([name], list(frame.columns))
-    kinds = {name: reading.kinds[name]} if name in reading.kinds else {}
+    kinds: Any = {name: reading.kinds[name]} if name in reading.kinds else {}
     encoder = Encoder.fit(frame[[name]], kinds=kinds)
     encoder.target(name)
     return encoder.column(name)
