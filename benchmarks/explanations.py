@@ -120,6 +120,9 @@ def imputer_cases(name: str, target: str) -> list[dict[str, str]]:
         a_row = {
             "a row among 1,000": timed(explain, rows)[1] / ROWS,
             "alone": median_seconds(lambda row: explain(singles[row]), len(singles)),
+            "`predict` alone": median_seconds(
+                lambda row: imputer.predict(singles[row], target), len(singles)
+            ),
         }
         gap = fresh_gap(answer.assign(decision=answer["prediction"] >= cut), fresh, decided)
         case = {"table": name, "inputs": "drawn" if inputs is None else "lent"}
