@@ -215,3 +215,14 @@ def test_predictions_and_thresholds_are_in_the_terms_of_their_column(odd, name, 
 def test_bad_arguments_are_named(fish, column, options, message):
     with pytest.raises(ValueError, match=message):
         fish.imputer.explain(fish.new.head(2), column, **options)
+
+
+@pytest.mark.parametrize("spelled", [True, False])
+def test_a_rule_on_a_time_of_day_is_a_query_too(spelled):
+    minutes = np.random.default_rng(0).integers(8 * 60, 17 * 60, 300)
+    times = pd.Series(pd.to_datetime(minutes, unit="m").time)
+    cells = times.map(lambda time: f"{time.hour}:{time.minute:02}") if spelled else times
+    table = pd.DataFrame({"seen": cells, "meal": np.where(minutes < 720, "early", "late")})
+    row = Imputer("fast", random_state=0).fit(table).explain(table, "meal", inputs=table).iloc[0]
+    assert "seen ≥ 1" in row["sentence"]
+    assert len(table.query(row["rule"])) == pytest.approx((minutes >= 720).sum(), abs=10)

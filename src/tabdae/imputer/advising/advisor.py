@@ -16,7 +16,7 @@ from tabdae.imputer.advising.plan import best_set
 from tabdae.imputer.advising.strategy import Strategy
 from tabdae.imputer.fitted import Fitted, Query, has_names
 from tabdae.methods.drrn import DRRN
-from tabdae.table.cells import gaps
+from tabdae.table.cells import valueless
 from tabdae.table.frames import like
 
 _SETTINGS: dict[str, Any] = {
@@ -92,7 +92,7 @@ class Advisor:
         unmeasured = np.ones((len(query.frame), len(schema)), bool)
         for variable, name in enumerate(schema.names):
             if name in labels:
-                unmeasured[:, variable] = gaps(query.frame[labels[name]].array)
+                unmeasured[:, variable] = valueless(query.frame[labels[name]].array)
         choices = self._strategy.choose(query.values, unmeasured & unmeasured[:, [self._target]])
         names = np.fromiter([None, *(labels.get(name, name) for name in self.costs)], object)
         # Polars would give a column of nothing but None no type.

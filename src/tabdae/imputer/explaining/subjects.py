@@ -13,7 +13,7 @@ from tabdae.methods.rules import wording
 from tabdae.methods.rules.columns import precision
 from tabdae.methods.rules.conditions import Condition, Cut, Floats, Kind
 from tabdae.methods.rules.wording import Wording
-from tabdae.table.cells import gaps
+from tabdae.table.cells import valueless
 from tabdae.table.columns import Category, Continuous
 
 
@@ -79,9 +79,15 @@ class Subject:
 
     def _time(self, label: Hashable, at_least: bool, cut: float, cells: ExtensionArray) -> Wording:
         assert self._clock
+        if self._clock.day:  # a query cannot compare times of day, so it lists the frame's own
+            distinct = cells[~valueless(cells)].unique()
+            keys, moment = self._clock.read(distinct, self.name), self._clock.write(np.array([cut]))
+            members = distinct[keys >= cut if at_least else keys < cut].tolist()
+            query = wording.membership(label, members).query
+            return Wording(query, wording.comparison(label, at_least, moment[0]))
         clock, dtype = replace(self._clock, dates=False), "timedelta64[us]"
         if not clock.duration:
-            first = pd.Timestamp(cells[int(gaps(cells).argmin())])
+            first = pd.Timestamp(cells[int(valueless(cells).argmin())])
             zone = first.tz and (clock.zone or getattr(cells.dtype, "tz", "UTC"))
             clock = replace(clock, zone=zone and str(zone))
             dtype = "datetime64[us, UTC]" if zone else "datetime64[us]"
