@@ -32,6 +32,7 @@ stages:
     - src/tabdae/storage.py
     - src/tabdae/table/cells.py
     - src/tabdae/table/columns.py
+    - src/tabdae/table/days.py
     - src/tabdae/table/encoder.py
     - src/tabdae/table/files/__init__.py
     - src/tabdae/table/files/cells.py
@@ -151,6 +152,7 @@ stages:
     - src/tabdae/imputer/calibration.py
     - src/tabdae/imputer/held_out.py
     - src/tabdae/imputer/model.py
+    - src/tabdae/imputer/overlap.py
     - src/tabdae/methods/gce.py
     - src/tabdae/pipeline/params.py
     - src/tabdae/pipeline/progress.py
@@ -190,6 +192,7 @@ stages:
     - src/tabdae/imputer/calibration.py
     - src/tabdae/imputer/held_out.py
     - src/tabdae/imputer/model.py
+    - src/tabdae/imputer/overlap.py
     - src/tabdae/methods/gce.py
     - src/tabdae/pipeline/outputs.py
     - src/tabdae/pipeline/params.py
@@ -232,6 +235,7 @@ stages:
     - src/tabdae/storage.py
     - src/tabdae/table/cells.py
     - src/tabdae/table/columns.py
+    - src/tabdae/table/days.py
     - src/tabdae/table/encoder.py
     - src/tabdae/table/kinds.py
     - src/tabdae/table/labels.py

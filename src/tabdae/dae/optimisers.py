@@ -52,4 +52,5 @@ def adam_direction(gradient: Tensor, state: State, betas: tuple[float, float]) -
     steps = state["steps"].add_(1)
     mean = state["mean"].lerp_(gradient, 1 - betas[0])
     square = state["square"].lerp_(gradient * gradient, 1 - betas[1])
-    return (mean / (1 - betas[0] ** steps)) / ((square / (1 - betas[1] ** steps)).sqrt() + 1e-8)
+    square = (square / (1 - betas[1] ** steps)).clamp(min=1e-36)  # the root of 0 takes a slow path
+    return (mean / (1 - betas[0] ** steps)) / (square.sqrt() + 1e-8)

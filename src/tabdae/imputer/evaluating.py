@@ -18,6 +18,7 @@ from tabdae.dae.tuned.ensemble import Belief
 from tabdae.imputer.calibration import likeliest
 from tabdae.imputer.estimator import Imputer
 from tabdae.imputer.fitting import draw_seed
+from tabdae.imputer.held_out import turn_of
 from tabdae.imputer.predicting import UnfilledWarning
 from tabdae.imputer.scoring import UNPREDICTABLE, Trials, score
 from tabdae.table.columns import Continuous
@@ -140,7 +141,7 @@ def _in_turns(hidden: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
     Gives the row that each copy is of, its hidden cells, and the copy that answers for each cell.
     """
-    turns = np.where(hidden, (hidden.cumsum(1) - 1) % _TURNS, 0)
+    turns = turn_of(hidden, _TURNS)
     taken = turns.max(1, initial=0) >= np.arange(_TURNS)[:, None]  # (turns, rows)
     turn, owners = np.nonzero(taken)
     copies = taken.cumsum().reshape(taken.shape) - 1

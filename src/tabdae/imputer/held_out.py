@@ -24,15 +24,20 @@ def hold_out(
 ) -> tuple[np.ndarray, HeldOut, HeldOut]:
     """The table to train on, the cells that choose the model, and the cells that calibrate it."""
     order = generator.permutation(len(scaled))  # one for all, so that the cells lie in few rows
-    choosing, *turns = np.zeros((1 + _TURNS, len(scaled), len(schema)), bool)
+    choosing, calibrating = np.zeros((2, len(scaled), len(schema)), bool)
     for target in range(schema.targets):
         present = generator.permutation(order[~np.isnan(scaled[order, target])][:_MOST_CELLS])
         first, second = (round(share * len(present)) for share in _SHARES)
         choosing[present[:first], target] = True
-        for number, turn in enumerate(turns):
-            turn[present[first : first + second][number::_TURNS], target] = True
+        calibrating[present[first : first + second], target] = True
+    turns = [calibrating & (turn_of(calibrating, _TURNS) == turn) for turn in range(_TURNS)]
     parts = _cells(schema, scaled, [choosing]), _cells(schema, scaled, turns)
     return schema.hide(parts[1].table, choosing), *parts
+
+
+def turn_of(hidden: np.ndarray, turns: int) -> np.ndarray:
+    """Each row's hidden cells dealt out in order, so that few of them share a turn; 0 elsewhere."""
+    return np.where(hidden, (hidden.cumsum(1) - 1) % turns, 0)
 
 
 def _cells(schema: Schema, scaled: np.ndarray, turns: list[np.ndarray]) -> HeldOut:

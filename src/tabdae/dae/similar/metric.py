@@ -32,7 +32,8 @@ def differences(schema: Schema, queries: Rows, candidates: Rows) -> Tensor:
     both = candidates.known * queries.known[:, None]
     sure = gaps * both
     numbers = sure[..., : schema.continuous]
-    return torch.cat([sure, gaps - sure, 1 - both, numbers.sqrt(), numbers.sign()], 2)
+    roots = numbers.clamp(min=1e-12).sqrt_()  # the root of 0 takes a slow path
+    return torch.cat([sure, gaps - sure, 1 - both, roots, numbers.sign()], 2)
 
 
 def learn_metric(schema: Schema, reference: Reference, steps: int, seed: int) -> np.ndarray:
