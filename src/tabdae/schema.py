@@ -89,6 +89,11 @@ class Schema:
         return np.repeat(np.arange(len(self)), [variable.width for variable in self.variables])
 
     @cached_property
+    def target_owners(self) -> NDArray[np.int64]:
+        """The same, for the positions that are predicted, which come first."""
+        return self.vector_owners[self.vector_owners < self.targets]
+
+    @cached_property
     def slot_owners(self) -> NDArray[np.int64]:
         """The variable that each slot of the values belongs to: (slots,)."""
         return np.repeat(np.arange(len(self)), [variable.slots for variable in self.variables])

@@ -88,3 +88,23 @@ def test_a_mistyped_cell_does_not_lead_the_fills_of_its_row_astray():
     lower, upper = imputer.intervals(row)
     assert lower["d"][0] < 50 < upper["d"][0]
     assert imputer.transform(row)["d"][0] == pytest.approx(50, abs=12)
+
+
+def test_an_odd_number_is_believed_where_it_is_the_sign_of_a_rare_label():
+    rng = np.random.default_rng(0)
+    price, used = rng.normal(100, 20, 4000), rng.random(4000) < 0.03
+    paid = price - used * rng.uniform(20, 40, 4000) + rng.normal(0, 1, 4000)
+    frame = pd.DataFrame({"price": price, "paid": paid, "coupon": np.where(used, "yes", "no")})
+    predicted = Imputer(random_state=0).fit(frame[:2000]).predict(frame[2000:], "coupon")
+    assert (predicted[used[2000:]] == "yes").mean() > 0.9
+
+
+def test_a_lone_column_of_hundreds_of_labels_is_filled_with_its_commonest():
+    labels = pd.Categorical([f"L{number % 400}" for number in range(1600)] + ["L7"] * 400 + [None])
+    assert fill(pd.DataFrame({"k": labels}), effort="fast", random_state=0)["k"].iloc[-1] == "L7"
+
+
+def test_the_largest_float_as_a_mark_of_gaps_is_refused_by_name():
+    frame = pd.DataFrame({"depth": [1.5, 2.5, -np.finfo(float).max, 4.5]})
+    with pytest.raises(ValueError, match=r'"depth" holds -1.79769e\+308; if that marks a gap'):
+        Imputer("fast").fit(frame)

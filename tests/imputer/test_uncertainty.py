@@ -112,3 +112,18 @@ def test_typos_in_one_column_do_not_throw_the_draws_of_another_far_out_of_its_ra
     frame["noise"] = np.where(np.arange(1000) < 200, rng.uniform(10, 11, 1000), np.nan)
     draws = pd.concat(Imputer("fast", random_state=0).fit(frame).sample(frame, 5))
     assert draws["noise"].between(8.5, 12.5).all()
+
+
+def test_draws_stay_credible_for_a_group_beyond_the_known_range():
+    rng, second = np.random.default_rng(0), np.arange(1000) % 2 == 1
+    x = rng.normal(size=1000) + 5 * second
+    y = np.where(second, np.nan, x + rng.normal(0, 0.5, 1000))
+    frame = pd.DataFrame({"site": np.where(second, "b", "a"), "x": x, "y": y})
+    draws = Imputer("fast", random_state=0).fit(frame).sample(frame, 8)
+    assert [draw["y"][second].mean() for draw in draws] == pytest.approx([5] * 8, abs=4)
+
+
+def test_the_one_row_with_a_gap_leaves_no_trace_in_the_model_of_where_gaps_lie():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 4)))
+    frame.loc[77, [0, 1]] = 30, np.nan
+    assert Imputer("fast", random_state=0).fit(frame).fitted_.model.overlap.slopes.size == 0

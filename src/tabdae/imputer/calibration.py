@@ -66,14 +66,14 @@ def widening(
 ) -> np.ndarray:
     """What carries reaches over from `measured` to `final`, which went on to learn their cells.
 
-    Spreads shrink in those steps, about half by a real gain and half by rote: (continuous,).
+    Spreads shrink in those steps, partly by rote, so intervals keep the widths that were measured.
     """
     before, after = (
         np.log(np.vstack([belief.spreads for belief in predictor.beliefs(shown)]))
         for predictor in (measured, final)
     )
     scored = ~np.isnan(truth[:, : before.shape[1]])
-    return np.exp(((before - after) * scored).sum(0) / (scored.sum(0) + 1) / 2)
+    return np.exp(((before - after) * scored).sum(0) / (scored.sum(0) + 1))
 
 
 def likeliest(schema: Schema, belief: Belief) -> np.ndarray:

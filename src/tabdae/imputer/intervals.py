@@ -37,8 +37,12 @@ def _ends(fitted: Fitted, query: Query, rows: np.ndarray, level: float) -> np.nd
     """(low, mean and high; rows; continuous)"""
     model, scaling = fitted.model, fitted.model.predictor.scaling
     reach = model.calibration(query.others).reach(np.full((1, model.schema.continuous), level))
-    beliefs = model.beliefs(query.values[rows], query.others and query.others.take(rows))
-    means, spreads = map(np.vstack, zip(*(belief[:2] for belief in beliefs), strict=True))
-    unseen = model.unseen_errors(query.values[rows])[:, : model.schema.continuous]
-    centres, sizes = scaling.centre(means, spreads), reach * spreads * np.hypot(1, unseen)
-    return np.stack([scaling.restore(centres - sizes), means, scaling.restore(centres + sizes)])
+    ensemble, values, parts = model.predictor.ensemble, query.values[rows], []
+    for means, spreads, _ in model.beliefs(values, query.others and query.others.take(rows)):
+        batch, values = np.split(values, [len(means)])
+        centres, sizes = scaling.centre(means, spreads), reach * spreads
+        if len(model.overlap.targets):
+            unseen = model.overlap.errors(ensemble, ensemble.whiten(model.scale(batch)), spreads)
+            sizes *= np.hypot(1, unseen[:, : model.schema.continuous])
+        parts.append([scaling.restore(centres - sizes), means, scaling.restore(centres + sizes)])
+    return np.concatenate(parts, 1)

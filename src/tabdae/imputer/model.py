@@ -107,10 +107,6 @@ class Model:
     def calibration(self, others: Others | None) -> Calibration:
         return self.alone if others is None else self.with_reference
 
-    def unseen_errors(self, values: np.ndarray) -> np.ndarray:
-        """What held-out cells cannot show of each prediction's error; see `Overlap.errors`."""
-        return self.overlap.errors(self.predictor.ensemble, self.scale(values))
-
     def beliefs(self, values: np.ndarray, others: Others | None = None) -> Iterator[Belief]:
         """In batches of a bounded size."""
         if others is None or self.blend is None:

@@ -10,8 +10,10 @@ import numpy as np
 
 from tabdae.dae.tuned.ensemble import Ensemble, batches
 
-_ROWS = 5000  # enough for a mean or a covariance
-_MOST_WORK = 3e7  # targets × joint², which bounds the cost in a wide table
+_ROWS, _CELLS = (5000, 20_000), 1_000_000  # of the sample
+_FEWEST_ROWS = 20  # in a mean, which is saved: that of fewer would give a row away
+_FAR = 3.0  # times the median distance; a row beyond it would stand out of a mean
+_MOST_WORK = 1e11  # targets × rows × joint²
 _MOST_ERROR = 2.0  # spreads
 
 
@@ -20,53 +22,56 @@ class Overlap:
     """How a regression on a target's present cells errs along the way to its gaps' rows."""
 
     targets: np.ndarray  # (uneven,)
-    slopes: np.ndarray  # (joint, uneven), on the Gaussian's guess
+    slopes: np.ndarray  # (joint, uneven), on whitened rows
     intercepts: np.ndarray  # (uneven,)
 
     @classmethod
     def fit(cls, ensemble: Ensemble, scaled: np.ndarray) -> Self:
-        generator, whitening = np.random.default_rng(0), ensemble.whitening
-        missing = np.isnan(scaled[:, : ensemble.schema.targets])
-
-        def whitened(rows: np.ndarray) -> np.ndarray:
-            return _guess(ensemble, scaled[rows]) @ whitening
-
-        def some(wanted: np.ndarray) -> np.ndarray:
-            return generator.permutation(np.flatnonzero(wanted))[:_ROWS]
-
-        rows = some(np.ones(len(scaled), bool))
-        targets = _uneven(whitened(rows), missing[rows])
-        slopes, intercepts = np.empty((len(whitening), len(targets))), np.empty(len(targets))
+        schema = ensemble.schema
+        size = np.clip(_CELLS // schema.width, *_ROWS)
+        sample = scaled[np.random.default_rng(0).permutation(len(scaled))[:size]]
+        rows = np.vstack([ensemble.whiten(sample[part]) for part in batches(schema, len(sample))])
+        missing = np.isnan(sample[:, : schema.targets])
+        targets = _uneven(rows, missing)
+        slopes, intercepts = np.empty((rows.shape[1], len(targets))), np.empty(len(targets))
         for place, gaps in enumerate(missing.T[targets]):
-            present, absent = whitened(some(~gaps)), whitened(some(gaps))
-            slope = _slope(present, absent.mean(0), int((~gaps).sum()))
-            slopes[:, place], intercepts[place] = whitening @ slope, -present.mean(0) @ slope
+            present, absent = rows[~gaps], rows[gaps]
+            way = _middle(absent) - _middle(present)
+            slopes[:, place] = _slope(present, way, len(present) * len(scaled) / len(sample))
+            intercepts[place] = -_middle(present) @ slopes[:, place]
         return cls(targets, slopes, intercepts)
 
-    def errors(self, ensemble: Ensemble, scaled: np.ndarray) -> np.ndarray:
+    def errors(self, ensemble: Ensemble, whitened: np.ndarray, spreads: np.ndarray) -> np.ndarray:
         """The standard error that each prediction gains, signed, in spreads: (rows, targets)."""
-        errors = np.zeros((len(scaled), ensemble.schema.targets))
-        if len(self.targets):
-            errors[:, self.targets] = _guess(ensemble, scaled) @ self.slopes + self.intercepts
-        return errors.clip(-_MOST_ERROR, _MOST_ERROR)
-
-
-def _guess(ensemble: Ensemble, scaled: np.ndarray) -> np.ndarray:
-    return np.vstack([ensemble.guess(scaled[p]) for p in batches(ensemble.schema, len(scaled))])
+        errors, numbers = np.zeros((len(whitened), ensemble.schema.targets)), spreads.shape[1]
+        errors[:, self.targets] = whitened @ self.slopes + self.intercepts
+        errors = errors.clip(-_MOST_ERROR, _MOST_ERROR)
+        # It grows with the regression's own residuals, and not with a spread already widened.
+        residuals = ensemble.basis["precision"].diagonal()[:numbers] ** -0.5
+        errors[:, :numbers] *= np.minimum(residuals / spreads, 1)
+        return errors
 
 
 def _uneven(rows: np.ndarray, missing: np.ndarray) -> np.ndarray:
     """The targets whose gaps' rows differ from the rest beyond chance, most first."""
     joint, centred = rows.shape[1], missing - missing.mean(0)
     chi_squares = ((rows.T @ centred) ** 2).sum(0) / ((centred**2).sum(0) + 1e-12)
-    ranked = np.argsort(-chi_squares, kind="stable")[: int(_MOST_WORK / max(joint, 1) ** 2)]
+    chi_squares[np.minimum(missing.sum(0), (~missing).sum(0)) < _FEWEST_ROWS] = 0
+    most = int(_MOST_WORK / max(rows.size * joint, 1))
+    ranked = np.argsort(-chi_squares, kind="stable")[:most]
     return ranked[chi_squares[ranked] > joint + 5 * np.sqrt(2 * joint)]
 
 
-def _slope(present: np.ndarray, absent: np.ndarray, count: int) -> np.ndarray:
-    """The error's slope over whitened rows: (rows, joint), the gaps' mean row, cells -> (joint,)"""
-    centred, way = present - present.mean(0), absent - present.mean(0)
-    gram = centred.T @ centred * (count / len(present)) + np.eye(len(way))
+def _middle(rows: np.ndarray) -> np.ndarray:
+    distances = np.linalg.norm(rows, axis=1) + 1e-12
+    return np.minimum(_FAR * np.median(distances) / distances, 1) @ rows / len(rows)
+
+
+def _slope(present: np.ndarray, way: np.ndarray, cells: float) -> np.ndarray:
+    """From a sample of the rows that hold the target's `cells`, (rows, joint): (joint,)."""
+    centred = present - present.mean(0)
+    gram = centred.T @ centred * (cells / len(present)) + np.eye(len(way))
     slope = np.linalg.solve(gram, way)
-    variance, if_alike = way @ slope, way @ way / count
+    # At the end of the way it gives the error there, less what rows all alike would leave.
+    variance, if_alike = way @ slope, way @ way / cells
     return slope * np.sqrt(max(variance - if_alike, 0)) / (variance + 1e-12)

@@ -35,25 +35,26 @@ def draw(
     that are seeded alike give the chunks of a table the draw that they would give the whole.
     """
     model, targets, drawn = fitted.model, fitted.model.schema.targets, values.copy()
-    doubt, calibration = _Doubt(fitted, generator), model.calibration(others)
+    shared, calibration = _ModelError(fitted, generator), model.calibration(others)
     stream = np.random.PCG64(generator.integers(2**63)).advance(start * 2 * targets)
     order, chances = np.random.Generator(stream).random((len(values), 2, targets)).swapaxes(0, 1)
     # A variable that is never an input cannot inform the others, so it must follow them.
     order += 1 + ~model.withheld[:targets]
-    while len(rows := np.flatnonzero(np.isnan(drawn[:, :targets]).any(1))):
-        done = 0
+    counts = np.isnan(drawn[:, :targets]).sum(1)
+    for turn in range(counts.max(initial=0)):
+        rows, done = np.flatnonzero(counts > turn), 0
         for belief in model.beliefs(drawn[rows], others and others.take(rows)):
             batch = rows[done : (done := done + len(belief.means))]
             gaps = np.isnan(drawn[batch, :targets])
             turns = (order[batch] * gaps).argmax(1)
             unknown = (gaps.sum(1) - 1) / max(1, len(model.schema) - 1)
-            belief, chance = doubt.shift(belief, drawn[batch]), chances[batch, turns]
+            belief, chance = shared.shift(belief, drawn[batch]), chances[batch, turns]
             errors = _errors(calibration, belief.spreads, chance, unknown)
             drawn[batch, turns] = _cells(fitted, belief, errors, turns, chance)
     return drawn
 
 
-class _Doubt:
+class _ModelError:
     """One draw of the model's own error, which all rows share.
 
     Without it Rubin's rules would give errors that are too small. It is that of a linear regression
@@ -65,19 +66,19 @@ class _Doubt:
         self._model = fitted.model
         schema, predictor = fitted.model.schema, fitted.model.predictor
         shares = np.append(np.ones(schema.continuous), predictor.frequencies)
-        self._owners = schema.vector_owners[: len(shares)]
+        self._owners = schema.target_owners
         self._cells = fitted.model.counts[self._owners] * shares
-        directions = 1 + len(predictor.ensemble.whitening)
+        directions = 1 + len(predictor.ensemble.basis["mean"])
         self._slopes = generator.standard_normal((directions, len(shares)))
         self._unseen = generator.standard_normal(len(shares)) / np.sqrt(shares.clip(min=0.25))
 
     def shift(self, belief: Belief, values: np.ndarray) -> Belief:
         predictor, continuous = self._model.predictor, self._model.schema.continuous
-        guess = predictor.ensemble.guess(self._model.scale(values)).numpy()
-        whitened = (guess - predictor.ensemble.basis["mean"]) @ predictor.ensemble.whitening
+        whitened = predictor.ensemble.whiten(self._model.scale(values))
         lengths = 1 + (whitened**2).sum(1, keepdims=True)
         shifts = (self._slopes[0] + whitened @ self._slopes[1:]) / np.sqrt(self._cells + lengths)
-        shifts += self._unseen * self._model.unseen_errors(values)[:, self._owners]
+        unseen = self._model.overlap.errors(predictor.ensemble, whitened, belief.spreads)
+        shifts += self._unseen * unseen[:, self._owners]
         # Held-out errors already hold the model's share, so the row's own noise gives it up.
         spreads = belief.spreads * np.sqrt(self._cells / (self._cells + lengths))[:, :continuous]
         centres = predictor.scaling.centre(belief.means, belief.spreads)

@@ -16,6 +16,7 @@ from tabdae.table.labels import Labels, merge_spellings, tally, to_key
 from tabdae.table.times import Clock
 
 MAX_CATEGORIES = 100_000
+MAX_SIZE = 1e305  # sums and differences of larger numbers overflow
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,11 @@ class Continuous(Column):
         values = read_numbers(cells, name)
         values = values[~np.isnan(values)]
         low, high = float(values.min(initial=inf)), float(values.max(initial=-inf))
+        if (farthest := max(low, high, key=abs)) not in (-inf, inf) and abs(farthest) > MAX_SIZE:
+            raise ValueError(
+                f'numbers may be {MAX_SIZE:g} in size at most, but "{name}" holds {farthest:g}; '
+                "if that marks a gap, leave the cell empty"
+            )
         is_rating = -5 <= low <= high <= 10 and len(values) >= 2 * (high - low + 1)
         if kind == "count" and is_rating:
             return cls(name, kind, float(np.floor(low)), float(np.ceil(high)))

@@ -53,7 +53,7 @@ class Reference:
         distinct = {j: len(np.unique(scaled[:, j])) for j in continuous.tolist()}
         # Rows that tie in a variable are sorted by the direction in which rows differ most.
         centred = (self._points - self._points.mean(0)).double()
-        self._axis = torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -1]
+        self._axis = torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -1:].T
         self._sorts = {}
         for variable in sorted(distinct, key=lambda j: -distinct[j])[:_SORTS]:
             present = self.rows.known[:, variable].nonzero()[:, 0]

@@ -11,8 +11,7 @@ from torch import Tensor
 
 from tabdae.dae.layout import Layout
 from tabdae.dae.runner import Weights
-from tabdae.dae.tuned.network import Basis, Network, Outputs
-from tabdae.dae.tuned.typos import contradicted
+from tabdae.dae.tuned.network import Basis, Network
 from tabdae.schema import Schema
 
 _BATCH_CELLS = 150_000  # few enough for a batch to stay in the processor's cache
@@ -26,6 +25,15 @@ class Belief(NamedTuple):
     probabilities: np.ndarray  # (rows, categories of all variables)
 
 
+class Forecast(NamedTuple):
+    """What the networks give, all standardised."""
+
+    centres: Tensor  # (rows, continuous)
+    spreads: Tensor  # (rows, continuous)
+    chances: Tensor  # (rows, categories of all variables)
+    residuals: Tensor  # (rows, continuous), the Gaussian's
+
+
 @dataclass(frozen=True)
 class Ensemble:
     """Arrays only, so that it can be saved; it predicts on the CPU, wherever it was trained."""
@@ -35,23 +43,9 @@ class Ensemble:
     basis: dict[str, np.ndarray]
     sharpness: float  # on the logits, to undo what generalized cross entropy does to them
 
-    def predict(self, scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray, Tensor]:
-        """Standardised centres and spreads, and probabilities, of one batch of scaled values.
-
-        A row with a number that the rest contradict gets a mixture: as it is, and without that.
-        """
-        values = _tensor(scaled)
-        outputs = self.network(*self._tensors, values)
-        centres, spreads, chances = self._pool(outputs)
-        if suspects := contradicted(values, outputs.residuals):
-            rows, without, doubt = suspects
-            second = self._pool(self.network(*self._tensors, without))
-            shifts = second[0] - centres[rows]
-            variances = spreads[rows].square().lerp(second[1].square(), doubt)
-            spreads[rows] = (variances + doubt * (1 - doubt) * shifts.square()).sqrt()
-            centres[rows] += doubt * shifts
-            chances[rows] = chances[rows].lerp(second[2], doubt.float())
-        return centres.numpy(), spreads.numpy(), chances
+    def predict(self, scaled: np.ndarray) -> Forecast:
+        """For one batch of scaled values."""
+        return pool(self.network, *self._tensors, _tensor(scaled), self.sharpness)
 
     def embed(self, scaled: np.ndarray) -> np.ndarray:
         """The last hidden layer of every member, side by side: (rows, members × width)."""
@@ -66,12 +60,12 @@ class Ensemble:
         guess[:, :continuous] = basis.within_range(guess[:, :continuous])
         return guess
 
-    def _pool(self, outputs: Outputs) -> tuple[Tensor, Tensor, Tensor]:
-        return pool(outputs, self.network.layout, self._tensors[1], self.sharpness)
+    def whiten(self, scaled: np.ndarray) -> np.ndarray:
+        """That guess in uncorrelated coordinates of mean 0 and variance 1: (rows, joint)."""
+        return (self.guess(scaled).numpy() - self.basis["mean"]) @ self._whitening
 
     @cached_property
-    def whitening(self) -> np.ndarray:
-        """What takes guesses to uncorrelated coordinates of variance 1: (joint, joint)."""
+    def _whitening(self) -> np.ndarray:
         return np.linalg.cholesky(self.basis["precision"].astype(float))
 
     @cached_property
@@ -90,17 +84,18 @@ class Ensemble:
 
 
 def pool(
-    outputs: Outputs, layout: Layout, basis: Basis, sharpness: float
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The centres, spreads and probabilities of the mixture of all members."""
+    network: Network, weights: Weights, basis: Basis, values: Tensor, sharpness: float
+) -> Forecast:
+    """The mixture of all members."""
+    outputs = network(weights, basis, values)
     centres = basis.within_range(outputs.centres)
     middle = centres.mean(0)
     variances = ((2 * outputs.log_spreads).exp() + (centres - middle).square()).mean(0)
     # No cell has shown the networks their error outside the range that was seen.
     beyond = outputs.centres.mean(0) - middle.clamp(basis.edges[0], basis.edges[-1])
     variances += (beyond / 2).square()
-    chances = layout.log_probabilities(outputs.logits * sharpness).exp().mean(0)
-    return middle, variances.sqrt(), chances
+    chances = network.layout.log_probabilities(outputs.logits * sharpness).exp().mean(0)
+    return Forecast(middle, variances.sqrt(), chances, outputs.residuals)
 
 
 def batches(schema: Schema, rows: int, most: int = 2048) -> Iterator[slice]:

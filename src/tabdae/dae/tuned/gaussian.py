@@ -15,6 +15,7 @@ _MOST_CATEGORIES = 384  # the cost is their square, so the widest variables are 
 _SOLVER_STEPS = 7
 _WIDE, _WIDE_SOLVER_STEPS = 150, 4  # there a step is dear, and the networks make up for the rest
 _ROUNDS, _LATER_ROUNDS = 13, 4  # from nothing, and from the moments of most of the cells
+_AVERAGED_ROUNDS = 3  # the last ones
 _ROWS = 4000
 _SPARSE = 0.6  # a number that fewer rows have than this share is redrawn
 _REDRAWN = 12  # such numbers, at most
@@ -75,17 +76,17 @@ class Gaussian:
         sparse = [j for j in shares.argsort(stable=True)[:_REDRAWN].tolist() if shares[j] < _SPARSE]
         covariance = variance.diag()
         moments = start or Moments(mean, _invert(covariance + prior))
-        for number in range(_ROUNDS - _LATER_ROUNDS if start else 0, _ROUNDS):
+        for left in range(_LATER_ROUNDS if start else _ROUNDS, 0, -1):
             noise = torch.randn(known.shape, generator=generator, device=known.device)
             push = noise @ torch.linalg.cholesky(moments.precision.double()).float().T
             drawn = _condition(moments, known, unknown, push)
-            for position in sparse if number % 4 == 1 else ():
+            for position in sparse if left % _LATER_ROUNDS == 0 else ():
                 _redraw(drawn, unknown[:, position] > 0, position, ridge * copies, noise)
             mean = drawn.mean(0)
             centred = drawn - mean
             distances = (centred @ moments.precision * centred).sum(1, keepdim=True)
             weights = (_FAR * distances.median() / distances).nan_to_num(1.0).clamp(max=1)
-            share = 1 / max(1, number - _ROUNDS + 4)  # the last three rounds are averaged
+            share = 1 / max(1, _AVERAGED_ROUNDS + 1 - left)
             covariance = covariance.lerp((centred * weights).T @ centred / len(drawn), share)
             moments = Moments(mean, _invert(covariance + prior))
         return moments

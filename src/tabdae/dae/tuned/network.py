@@ -111,7 +111,7 @@ class Network:
             matrices["outside"] = (len(self.gaussian.outside), width, 0.0)
         for name, (rows, columns, gain) in matrices.items():
             normal = torch.randn(members, rows, columns, generator=generator, device=device)
-            weights[name] = normal * (gain / rows**0.5)
+            weights[name] = normal * (gain / max(rows, 1) ** 0.5)
         return weights
 
 

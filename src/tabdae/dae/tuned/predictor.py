@@ -10,10 +10,11 @@ from typing import Self
 import numpy as np
 import torch
 
-from tabdae.dae.tuned.ensemble import Belief, Ensemble, batches
+from tabdae.dae.tuned.ensemble import Belief, Ensemble, Forecast, batches
 from tabdae.dae.tuned.relations import Relation, Trial, apply_relations, find_relations
 from tabdae.dae.tuned.scaling import Scaling
 from tabdae.dae.tuned.tallies import frequencies
+from tabdae.dae.tuned.typos import deserved_caution, wary_forecast
 
 _LEVELS = np.linspace(0, 1.2, 13)
 _FULL = 10  # the place of 1 among them
@@ -29,6 +30,7 @@ class Predictor:
     scaling: Scaling
     frequencies: np.ndarray  # (categories of all variables,)
     counts: np.ndarray  # (targets,): how many cells of each were learned from
+    caution: np.ndarray  # (targets,): how far a number that its row contradicts is set aside
     trust: np.ndarray  # (targets,): 0 gives the average or the frequencies, and 1 the networks
     relations: tuple[Relation, ...] = ()
 
@@ -44,7 +46,8 @@ class Predictor:
         """For networks trained on `table`, from held-out `truth`, which is NaN where not scored."""
         schema = ensemble.schema
         counts = (~np.isnan(table[:, : schema.targets])).sum(0)
-        naive = cls(ensemble, scaling, frequencies(schema, table), counts, np.ones(schema.targets))
+        shares, caution = frequencies(schema, table), deserved_caution(ensemble, table)
+        naive = cls(ensemble, scaling, shares, counts, caution, np.ones(schema.targets))
         wary = replace(naive, trust=naive._deserved_trust(shown, truth))
         means = np.vstack([belief.means for belief in wary.beliefs(shown)])
         numbers = (scaling.restore(rows[:, : schema.continuous]) for rows in (shown, truth))
@@ -53,7 +56,7 @@ class Predictor:
 
     def believe(self, scaled: np.ndarray) -> Belief:
         """For one batch."""
-        belief = self._temper(*self.ensemble.predict(scaled), self.trust)
+        belief = self._temper(wary_forecast(self.ensemble, scaled, self.caution), self.trust)
         # Networks learn a few cells by heart, and their spreads then say too little.
         few = _FEW_CELLS / np.maximum(
             self.counts[: self.ensemble.schema.continuous], _FEW_CELLS / 2
@@ -73,9 +76,10 @@ class Predictor:
         numbers = self.scaling.restore(truth[:, : schema.continuous])
         errors = np.zeros((len(_LEVELS), schema.targets))
         for part in batches(schema, len(shown)):
-            prediction, labels = self.ensemble.predict(shown[part]), torch.tensor(truth[part])
+            forecast = wary_forecast(self.ensemble, shown[part], self.caution)
+            labels = torch.tensor(truth[part])
             for total, level in zip(errors, _LEVELS, strict=True):
-                belief = self._temper(*prediction, np.full(schema.targets, level))
+                belief = self._temper(forecast, np.full(schema.targets, level))
                 squares = ((belief.means - numbers[part]) / self.scaling.unit) ** 2
                 chances = layout.at_labels(torch.tensor(belief.probabilities), labels).numpy()
                 cells = np.hstack([squares, -np.log(chances + 1e-6)])
@@ -91,14 +95,13 @@ class Predictor:
         weights = np.exp(errors.min(0) - errors)
         return np.minimum(_LEVELS @ weights / weights.sum(0), 1)
 
-    def _temper(
-        self, centres: np.ndarray, spreads: np.ndarray, chances: torch.Tensor, trust: np.ndarray
-    ) -> Belief:
+    def _temper(self, forecast: Forecast, trust: np.ndarray) -> Belief:
+        centres, spreads, chances, _ = (part.numpy() for part in forecast)
         schema, average = self.ensemble.schema, self.scaling.average
         departures = self.scaling.mean(centres, spreads) - average
         means = average + trust[: schema.continuous] * departures
         powers = np.repeat(trust[schema.continuous :], schema.categories).astype(np.float32)
-        logits = powers * np.log(chances.numpy() + 1e-12)
+        logits = powers * np.log(chances + 1e-12)
         logits += (1 - powers) * np.log(self.frequencies)
         layout = self.ensemble.network.layout
         probabilities = layout.log_probabilities(torch.tensor(logits)).exp().numpy()

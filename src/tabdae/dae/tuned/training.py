@@ -24,7 +24,7 @@ _ROUND = 30  # steps between later refreshes, and between looks at the held-out 
 _PATIENCE = 3
 _LAST_PASS = 0.6  # of the steps before it
 _HIDING = (0.03, 0.45)  # the usual range of a row's chance of hiding each cell
-_SPARSE = 0.1  # the share of rows whose chance lies above it, as when little is known of a row
+_SCANT = 0.1  # the share of rows whose chance lies above it, as when little is known of a row
 _COMPILED_WORK = 700_000  # steps × members × width beyond which compiling for the CPU pays
 
 
@@ -134,8 +134,8 @@ class Training:
         """Row numbers, and fresh masks at a rate of each row's own; all drawn on the device."""
         shape, variables = (steps, self._plan.batch_size), len(self._network.layout.schema)
         draws = self._table.new_empty(*shape, 1 + variables).uniform_(generator=self._generator)
-        usual = _HIDING[0] + (_HIDING[1] - _HIDING[0]) * draws[..., :1] / (1 - _SPARSE)
-        rates = usual.maximum(1 - (1 - _HIDING[1]) * (1 - draws[..., :1]) / _SPARSE)
+        usual = _HIDING[0] + (_HIDING[1] - _HIDING[0]) * draws[..., :1] / (1 - _SCANT)
+        rates = usual.maximum(1 - (1 - _HIDING[1]) * (1 - draws[..., :1]) / _SCANT)
         rows = torch.randint(
             len(self._table), shape, generator=self._generator, device=draws.device
         )
@@ -146,13 +146,12 @@ class Training:
         layout, weights = self._network.layout, self._runner.unflatten(flat)
         schema = layout.schema
         scored = ~truth[:, : schema.targets].isnan()
-        owners = torch.tensor(schema.vector_owners, device=flat.device)
-        owners = owners[owners < schema.targets]
+        owners = torch.tensor(schema.target_owners, device=flat.device)
         squares = flat.new_zeros(len(owners))
         for rows in batches(schema, len(shown)):
-            outputs = self._network(weights, self._basis, shown[rows])
-            centres, _, chances = pool(outputs, layout, self._basis, sharpness)
-            misses = torch.cat([centres, chances], 1) - layout.vector(truth[rows])[:, : len(owners)]
+            forecast = pool(self._network, weights, self._basis, shown[rows], sharpness)
+            predicted = torch.cat([forecast.centres, forecast.chances], 1)
+            misses = predicted - layout.vector(truth[rows])[:, : len(owners)]
             squares += (misses.square() * scored[rows][:, owners]).sum(0)
         totals = torch.zeros(schema.targets).index_add(0, owners.cpu(), squares.float().cpu())
         return float((totals / scored.sum(0).clamp(min=1).cpu()).sqrt().sum())

@@ -38,7 +38,7 @@ def actions(costs: np.ndarray, planned: np.ndarray) -> np.ndarray:
 
 def offered(actions: np.ndarray, unmeasured: np.ndarray) -> np.ndarray:
     """Which of the `actions` are open: (rows, variables) -> (rows, actions)."""
-    fewest = [0, *[1] * (len(actions) - 2), 2]
+    fewest = [0, *[1] * (len(actions) - 2), 2]  # a plan with one column left is that column
     return unmeasured.astype(np.float32) @ actions.T >= fewest
 
 
