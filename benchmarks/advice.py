@@ -133,7 +133,7 @@ def draw(results: pd.DataFrame, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=2027, help="of the folds, gaps and fits")
+    parser.add_argument("--seed", type=int, default=2028, help="of the folds, gaps and fits")
     parser.add_argument("--figure", type=Path, help="where to draw error against cost")
     arguments = parser.parse_args()
     torch.set_num_threads(1)

@@ -81,8 +81,8 @@ def test_the_plan_is_the_columns_that_tell_the_target(advisor):
     [
         ({"junk": 0.005}, None),
         ({"junk": 0.05}, "junk"),
-        ({"left": -0.001}, "left"),
-        ({"left": -0.01}, None),
+        ({"left": 0.001}, "left"),
+        ({"left": -0.001}, None),
         ({"junk": 0.3, "left": 0.2}, "left"),
         ({"junk": 0.6, "left": 0.2}, "junk"),
         ({"right": -0.05, "the plan": 0.1}, "right"),

@@ -12,7 +12,8 @@ def test_intervals_cover_as_often_as_they_say(fish, level, lent):
     lower, upper = fish.imputer.intervals(fish.holed, level, fish.table if lent else None)
     truth, hidden = fish.new[lower.columns], fish.holed[lower.columns].isna()
     covered = ((lower <= truth) & (truth <= upper) & hidden).sum().sum()
-    assert covered / hidden.sum().sum() == pytest.approx(level, abs=0.06)
+    error = (level * (1 - level) * (1 / 600 + 1 / 1200)) ** 0.5  # calibrating and scored cells
+    assert covered / hidden.sum().sum() == pytest.approx(level, abs=3 * error)
 
 
 def test_intervals_hold_the_fill_and_are_points_at_present_cells(fish):
@@ -71,8 +72,9 @@ def test_draws_of_empty_rows_vary_as_the_columns_do_however_odd_the_errors_in_fu
     noise = generator.standard_t(2, (800, 5)).clip(-8, 8) / 20
     table = pd.DataFrame(generator.normal(size=(800, 1)) + noise)
     draws = Imputer("fast", random_state=0).fit(table).sample(table[:400] * np.nan, 10)
-    # Half of a standard normal lies within 0.674 of 0.
-    assert np.median(np.abs(draws)) == pytest.approx(0.674, rel=0.1)
+    assert np.std(draws) == pytest.approx(1, rel=0.2)
+    # Half of a normal lies within 0.674 standard deviations of its middle.
+    assert np.median(np.abs(draws)) / np.std(draws) == pytest.approx(0.674, rel=0.05)
 
 
 @pytest.fixture(scope="module")

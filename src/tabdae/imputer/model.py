@@ -74,8 +74,8 @@ class Model:
             metric = learn_metric(schema, Reference(ensemble, table), plan.metric_steps, seed)
             blend = Blend.fit(draft, metric, Reference(ensemble, choosing.table), *held_out)
 
-        settled = replace(draft, ensemble=training.settle(calibrating.table))
-        final = replace(draft, ensemble=training.finish(scaled))
+        settled = replace(draft, ensemble=training.cool(calibrating.table, 0))
+        final = replace(draft, ensemble=training.cool(scaled, 1))
         factors = widening(settled, final, calibrating.shown, calibrating.truth)
         alone = _calibrate(settled, None, calibrating).times(factors)
         with_reference = _calibrate(settled, blend, calibrating).times(factors) if blend else alone

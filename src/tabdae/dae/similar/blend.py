@@ -74,7 +74,9 @@ class Blend:
         gaps = np.isnan(scaled[:, : len(self.gates)])
         strength = min(1, len(others.reference) / self.rows) ** 0.5  # fewer rows are farther apart
         # Where little of a row is known, its candidates are only like the guesses at the rest.
-        strengths = strength * np.minimum((1 - gaps.mean(1)) / _ENOUGH_KNOWN, 1)
+        ensemble = predictor.ensemble
+        known = ~ensemble.schema.missing(scaled)[:, ~ensemble.basis["withheld"]]
+        strengths = strength * np.minimum(known.sum(1) / max(_ENOUGH_KNOWN * known.shape[1], 1), 1)
         for belief, ballot in ballots(predictor, self.metric, scaled, others, gaps):
             batch, strengths = np.split(strengths, [len(belief.means)])
             self._apply(predictor, ballot, belief, batch)

@@ -12,7 +12,7 @@ class Plan:
     members: int
     width: int
     batch_size: int
-    most_steps: int  # before the last pass; held-out cells may stop training sooner
+    most_steps: int  # before the last passes; held-out cells may stop training sooner
     metric_steps: int  # for the distance between rows
 
     @classmethod

@@ -22,7 +22,8 @@ RATE = 6e-3
 _WARM_UP = (1, 2, 4, 8)  # steps between the first refreshes of the optimiser
 _ROUND = 30  # steps between later refreshes, and between looks at the held-out cells
 _PATIENCE = 3
-_LAST_PASS = 0.6  # of the steps before it
+_PASSES = (0.4, 0.2)  # the lengths of those that follow the draft, as shares of its own
+_PASS_RATES = (RATE, 0.4 * RATE)  # at their starts
 _HIDING = (0.03, 0.45)  # the usual range of a row's chance of hiding each cell
 _SCANT = 0.1  # the share of rows whose chance lies above it, as when little is known of a row
 _COMPILED_WORK = 700_000  # steps × members × width beyond which compiling for the CPU pays
@@ -40,7 +41,7 @@ class Options:
 
 
 class Training:
-    """`draft` learns from part of the cells; `settle` and `finish` go on from it with more."""
+    """`draft` learns from part of the cells; `cool` then goes on from it with more."""
 
     def __init__(
         self, schema: Schema, scaled: np.ndarray, plan: Plan, options: Options, seed: int
@@ -92,36 +93,27 @@ class Training:
                 self._sharpness, best_floor = sharpness, self._floor.clone()
             if self._options.truncate and self._steps > 2 * _ROUND:  # before, all would be pruned
                 self._floor.fill_(math.log(self._options.truncate))
-            self._options.progress(self._steps / most / (1 + _LAST_PASS))
+            self._report(self._steps / most)
         self._runner.flat.copy_(best)
         self._floor.copy_(best_floor)  # pruning goes on only if it gained
         self._best_steps = best_steps
-        return self._ensemble(average.copy_(best))
+        return self._ensemble()
 
-    def settle(self, scaled: np.ndarray) -> Ensemble:
-        """The averaged weights halfway through a last pass at a falling rate.
-
-        `scaled` is the same rows, with more of their cells.
-        """
-        self._cool(scaled, 1.0)
-        return self._ensemble(self._runner.state["average"])
-
-    def finish(self, scaled: np.ndarray) -> Ensemble:
-        """The rest of that pass, likewise."""
-        self._cool(scaled, 0.5)
-        return self._ensemble(self._runner.flat)
-
-    def _cool(self, scaled: np.ndarray, start: float) -> None:
-        """Half of the last pass, from a share `start` of the rate."""
+    def cool(self, scaled: np.ndarray, number: int) -> Ensemble:
+        """The pass of that `number` at a falling rate, over the same rows with more cells."""
         self._table.copy_(self._tensor(scaled[self._rows]))
         moments = self._network.gaussian.fit(self._table, self._generator, self._basis.moments)
         for old, new in zip(self._basis.moments, moments, strict=True):
             old.copy_(new)
-        steps = round(_LAST_PASS * self._best_steps / 2)
+        length, rate = _PASSES[number], _PASS_RATES[number]
+        steps = round(length * self._best_steps)
         for done in range(0, steps, _ROUND):
-            left = start - done / steps / 2
-            self._options.progress(1 - _LAST_PASS / (1 + _LAST_PASS) * left)
-            self._run(min(_ROUND, steps - done), RATE * left, -RATE / steps / 2)
+            self._run(min(_ROUND, steps - done), rate * (1 - done / steps), -rate / steps)
+            self._report(1 + sum(_PASSES[:number]) + length * done / steps)
+        return self._ensemble()
+
+    def _report(self, drafts: float) -> None:
+        self._options.progress(drafts / (1 + sum(_PASSES)))
 
     def _run(self, steps: int, rate: float, slope: float) -> None:
         self._runner.state["rate"].fill_(rate)
@@ -156,12 +148,12 @@ class Training:
         totals = torch.zeros(schema.targets).index_add(0, owners.cpu(), squares.float().cpu())
         return float((totals / scored.sum(0).clamp(min=1).cpu()).sqrt().sum())
 
-    def _ensemble(self, flat: Tensor) -> Ensemble:
-        if not flat.isfinite().all():
+    def _ensemble(self) -> Ensemble:
+        if not self._runner.flat.isfinite().all():
             raise FloatingPointError("training diverged; try another random_state")
         weights, basis = (
             {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
-            for tensors in (self._runner.unflatten(flat), self._basis._asdict())
+            for tensors in (self._runner.weights, self._basis._asdict())
         )
         return Ensemble(self._network.layout.schema, weights, basis, self._sharpness)
 

@@ -12,8 +12,6 @@ from tabdae.imputer.advising.outlook import Outlook
 from tabdae.imputer.fitted import Fitted
 from tabdae.methods.drrn import DRRN, Policy
 
-# The agent's values err by about so much near 0, so a close call goes to the plan.
-_BENEFIT = 0.0015
 # Rewards count any change in a forecast as a gain, even one that is the model's own noise. The
 # plan rests on real errors, so a column that it passed over is believed less.
 _DOUBT, _TRUST = 0.015, 0.5
@@ -38,7 +36,7 @@ class Strategy:
         # column is worth no less than all the rest of it.
         best = singles.max(1, keepdims=True, where=planned, initial=-np.inf)
         singles = np.where(planned & (singles == best), np.maximum(best, rest), singles)
-        believed = np.where(planned, singles + _BENEFIT, _TRUST * (singles - _DOUBT))
+        believed = np.where(planned, singles, _TRUST * (singles - _DOUBT))
         return np.column_stack([np.zeros(len(values)), believed]).argmax(1)  # a stop earns nothing
 
     def _worth(self, values: np.ndarray) -> np.ndarray:
