@@ -69,5 +69,5 @@ gate:
         ce: 0.022
     tuned:
       partial:
-        rmse: 0.018
-        ce: 0.033
+        rmse: 0.015
+        ce: 0.025

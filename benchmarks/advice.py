@@ -15,7 +15,7 @@ from benchmarks.protocol import hide, load
 from tabdae import Imputer
 from tabdae.report import palette, style
 
-# The design was chosen on four other tables, and on other splits of these four.
+# The design was chosen on other tables, and on other splits of these four.
 TARGETS = {"abalone": "rings", "Computers": "price", "College": "Outstate", "hpc_data": "class"}
 COSTS = (0.003, 0.01, 0.03)
 FOLDS = 3
