@@ -83,7 +83,7 @@ def write_models(folder, table):
 def main():
     warnings.filterwarnings("ignore", "gaps are left empty")
     folder, rng = SAVED / f"format{FORMAT}", np.random.default_rng(0)
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True)  # the files of a released format must never be written anew
     make_fish(120, rng).to_csv(folder / "reference.csv", index=False)
     rows = make_fish(8, rng)
     # The first row hides nothing, and the last everything.

@@ -71,9 +71,7 @@ def _verdicts(ensemble: Ensemble, rows: np.ndarray, hidden: np.ndarray) -> np.nd
     )
     variances = torch.full_like(sizes, _LABEL_VARIANCE)
     variances[:, : schema.continuous] = second.spreads.square()
-    scored = (torch.tensor(hidden)[suspects] & ~ensemble.network.layout.missing(truth))[
-        :, : schema.targets
-    ]
+    scored = torch.tensor(hidden & ~schema.missing(rows))[suspects, : schema.targets]
     worths = suspicion * scored * sizes / (sizes + variances)
     return torch.stack([worths * (along / (sizes + 1e-12)).clamp(0, 1), worths]).sum(1).numpy()
 
