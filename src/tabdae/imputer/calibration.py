@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -19,6 +19,18 @@ _FAR = 5.0
 _PRIOR = np.abs(np.random.default_rng(0).standard_t(3, 2000))
 
 
+class Answers(NamedTuple):
+    """What is kept of the beliefs about held-out cells."""
+
+    fills: np.ndarray  # (rows, targets)
+    spreads: np.ndarray  # (rows, continuous)
+
+    @classmethod
+    def of(cls, schema: Schema, beliefs: Iterable[Belief]) -> Self:
+        parts = [(likeliest(schema, belief), belief.spreads) for belief in beliefs]
+        return cls(*map(np.vstack, zip(*parts, strict=True)))
+
+
 @dataclass(frozen=True)
 class Calibration:
     reaches: np.ndarray  # (levels, continuous): quantiles of an error's size, in spreads
@@ -26,11 +38,10 @@ class Calibration:
     naive_errors: np.ndarray  # the same for the average or the commonest label
 
     @classmethod
-    def fit(cls, predictor: Predictor, beliefs: Iterable[Belief], truth: np.ndarray) -> Self:
-        """From the beliefs, in batches, about scaled `truth` that is NaN where not scored."""
+    def fit(cls, predictor: Predictor, answers: Answers, truth: np.ndarray) -> Self:
+        """From the `answers` about scaled `truth` that is NaN where not scored."""
         schema, scaling = predictor.ensemble.schema, predictor.scaling
-        parts = [(likeliest(schema, belief), belief.spreads) for belief in beliefs]
-        fills, spreads = map(np.vstack, zip(*parts, strict=True))
+        fills, spreads = answers
         centres = scaling.centre(fills[:, : schema.continuous], spreads)
         sizes = np.abs(truth[:, : schema.continuous] - centres) / spreads
         sizes[(scaling.deviation == 0) | (spreads < 100 * EXACT)] = np.nan  # mere rounding
@@ -61,17 +72,12 @@ class Calibration:
         return low + (high - low) * (places - below)
 
 
-def widening(
-    measured: Predictor, final: Predictor, shown: np.ndarray, truth: np.ndarray
-) -> np.ndarray:
+def widening(measured: Answers, final: Answers, truth: np.ndarray) -> np.ndarray:
     """What carries reaches over from `measured` to `final`, which went on to learn their cells.
 
     Spreads shrink in those steps, partly by rote, so intervals keep the widths that were measured.
     """
-    before, after = (
-        np.log(np.vstack([belief.spreads for belief in predictor.beliefs(shown)]))
-        for predictor in (measured, final)
-    )
+    before, after = np.log(measured.spreads), np.log(final.spreads)
     scored = ~np.isnan(truth[:, : before.shape[1]])
     return np.exp(((before - after) * scored).sum(0) / (scored.sum(0) + 1))
 

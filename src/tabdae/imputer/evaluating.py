@@ -18,7 +18,7 @@ from tabdae.dae.tuned.ensemble import Belief
 from tabdae.imputer.calibration import likeliest
 from tabdae.imputer.estimator import Imputer
 from tabdae.imputer.fitting import draw_seed
-from tabdae.imputer.held_out import turn_of
+from tabdae.imputer.held_out import in_turns
 from tabdae.imputer.predicting import UnfilledWarning
 from tabdae.imputer.scoring import UNPREDICTABLE, Trials, score
 from tabdae.table.columns import Continuous
@@ -99,7 +99,7 @@ def evaluate(
     for cells in hidden:
         holed = _hide(frame, encoder, rows, cells)
         reference = imputer.fit(holed, progress=advance).lend(holed) if refit else None
-        owners, covered, places = _in_turns(cells)
+        owners, covered, places = in_turns(cells, _TURNS)
         asked = frame.iloc[rows[owners]].reset_index(drop=True)
         asked = _hide(asked, encoder, np.arange(len(asked)), covered)
         answers = (
@@ -134,19 +134,6 @@ def _deal(known: np.ndarray, generator: np.random.Generator) -> np.ndarray:
         rows = generator.permutation(np.flatnonzero(known[:, target]))
         folds[rows, target] = np.arange(len(rows)) % FOLDS
     return folds
-
-
-def _in_turns(hidden: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Copies of the rows, among which each row's `hidden` cells, (rows, targets), are shared out.
-
-    Gives the row that each copy is of, its hidden cells, and the copy that answers for each cell.
-    """
-    turns = turn_of(hidden, _TURNS)
-    taken = turns.max(1, initial=0) >= np.arange(_TURNS)[:, None]  # (turns, rows)
-    turn, owners = np.nonzero(taken)
-    copies = taken.cumsum().reshape(taken.shape) - 1
-    covered = hidden[owners] & (turns[owners] == turn[:, None])
-    return owners, covered, copies[turns, np.arange(len(hidden))[:, None]]
 
 
 def _hide(

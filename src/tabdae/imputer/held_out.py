@@ -30,18 +30,25 @@ def hold_out(
         first, second = (round(share * len(present)) for share in _SHARES)
         choosing[present[:first], target] = True
         calibrating[present[first : first + second], target] = True
-    turns = [calibrating & (turn_of(calibrating, _TURNS) == turn) for turn in range(_TURNS)]
-    parts = _cells(schema, scaled, [choosing]), _cells(schema, scaled, turns)
+    parts = _cells(schema, scaled, choosing, 1), _cells(schema, scaled, calibrating, _TURNS)
     return schema.hide(parts[1].table, choosing), *parts
 
 
-def turn_of(hidden: np.ndarray, turns: int) -> np.ndarray:
-    """Each row's hidden cells dealt out in order, so that few of them share a turn; 0 elsewhere."""
-    return np.where(hidden, (hidden.cumsum(1) - 1) % turns, 0)
+def in_turns(hidden: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Up to `count` copies of each row, among which its `hidden` cells are dealt out in order.
+
+    Gives the row that each copy is of, its hidden cells, and the copy that answers for each cell.
+    """
+    turns = np.where(hidden, (hidden.cumsum(1) - 1) % count, 0)
+    taken = turns.max(1, initial=0) >= np.arange(count)[:, None]  # (turns, rows)
+    turn, owners = np.nonzero(taken)
+    copies = taken.cumsum().reshape(taken.shape) - 1
+    covered = hidden[owners] & (turns[owners] == turn[:, None])
+    return owners, covered, copies[turns, np.arange(len(hidden))[:, None]]
 
 
-def _cells(schema: Schema, scaled: np.ndarray, turns: list[np.ndarray]) -> HeldOut:
-    rows = np.vstack([scaled[turn.any(1)] for turn in turns])
-    masks = np.vstack([turn[turn.any(1)] for turn in turns])
-    table = schema.hide(scaled, np.logical_or.reduce(turns))
-    return HeldOut(table, schema.hide(rows, masks), schema.hide(rows, ~masks))
+def _cells(schema: Schema, scaled: np.ndarray, hidden: np.ndarray, turns: int) -> HeldOut:
+    asked = hidden.any(1)
+    owners, masks, _ = in_turns(hidden[asked], turns)
+    rows = scaled[asked][owners]
+    return HeldOut(schema.hide(scaled, hidden), schema.hide(rows, masks), schema.hide(rows, ~masks))

@@ -15,7 +15,7 @@ from tabdae.dae.tuned.plan import Effort, Plan
 from tabdae.dae.tuned.predictor import Predictor
 from tabdae.dae.tuned.scaling import Scaling
 from tabdae.dae.tuned.training import Options, Training
-from tabdae.imputer.calibration import Calibration, likeliest, widening
+from tabdae.imputer.calibration import Answers, Calibration, likeliest, widening
 from tabdae.imputer.held_out import HeldOut, hold_out
 from tabdae.imputer.overlap import Overlap
 from tabdae.schema import Schema
@@ -76,9 +76,7 @@ class Model:
 
         settled = replace(draft, ensemble=training.cool(calibrating.table, 0))
         final = replace(draft, ensemble=training.cool(scaled, 1))
-        factors = widening(settled, final, calibrating.shown, calibrating.truth)
-        alone = _calibrate(settled, None, calibrating).times(factors)
-        with_reference = _calibrate(settled, blend, calibrating).times(factors) if blend else alone
+        alone, with_reference = _calibrate(settled, final, blend, calibrating)
         progress(1.0)
         return cls(final, alone, blend, with_reference, Overlap.fit(final.ensemble, scaled))
 
@@ -129,9 +127,16 @@ class Model:
         return filled
 
 
-def _calibrate(predictor: Predictor, blend: Blend | None, cells: HeldOut) -> Calibration:
-    beliefs = predictor.beliefs(cells.shown)
-    if blend:
-        others = Reference(predictor.ensemble, cells.table).others(cells.shown)
-        beliefs = blend.beliefs(predictor, cells.shown, others)
-    return Calibration.fit(predictor, beliefs, cells.truth)
+def _calibrate(
+    settled: Predictor, final: Predictor, blend: Blend | None, cells: HeldOut
+) -> tuple[Calibration, Calibration]:
+    """For `final` alone and with a reference, measured on `settled`, which never saw the cells."""
+    schema, (table, shown, truth) = settled.ensemble.schema, cells
+    measured = Answers.of(schema, settled.beliefs(shown))
+    factors = widening(measured, Answers.of(schema, final.beliefs(shown)), truth)
+    alone = Calibration.fit(settled, measured, truth).times(factors)
+    if blend is None:
+        return alone, alone
+    others = Reference(settled.ensemble, table).others(shown)
+    blended = Answers.of(schema, blend.beliefs(settled, shown, others))
+    return alone, Calibration.fit(settled, blended, truth).times(factors)

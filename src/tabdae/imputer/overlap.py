@@ -35,10 +35,11 @@ class Overlap:
         targets = _uneven(rows, missing)
         slopes, intercepts = np.empty((rows.shape[1], len(targets))), np.empty(len(targets))
         for place, gaps in enumerate(missing.T[targets]):
-            present, absent = rows[~gaps], rows[gaps]
-            way = _middle(absent) - _middle(present)
+            present = rows[~gaps]
+            middle = _middle(present)
+            way = _middle(rows[gaps]) - middle
             slopes[:, place] = _slope(present, way, len(present) * len(scaled) / len(sample))
-            intercepts[place] = -_middle(present) @ slopes[:, place]
+            intercepts[place] = -middle @ slopes[:, place]
         return cls(targets, slopes, intercepts)
 
     def errors(self, ensemble: Ensemble, whitened: np.ndarray, spreads: np.ndarray) -> np.ndarray:

@@ -124,7 +124,7 @@ class Continuous(Column):
         values = read_numbers(cells, name)
         values = values[~np.isnan(values)]
         low, high = float(values.min(initial=inf)), float(values.max(initial=-inf))
-        if (farthest := max(low, high, key=abs)) not in (-inf, inf) and abs(farthest) > MAX_SIZE:
+        if len(values) and abs(farthest := max(low, high, key=abs)) > MAX_SIZE:
             raise ValueError(
                 f'numbers may be {MAX_SIZE:g} in size at most, but "{name}" holds {farthest:g}; '
                 "if that marks a gap, leave the cell empty"
