@@ -36,24 +36,22 @@ stages:
     - src/tabdae/table/encoder.py
     - src/tabdae/table/files/__init__.py
     - src/tabdae/table/files/cells.py
+    - src/tabdae/table/files/column_formats.py
     - src/tabdae/table/files/dates.py
-    - src/tabdae/table/files/delimited.py
-    - src/tabdae/table/files/dialect.py
-    - src/tabdae/table/files/formulas.py
+    - src/tabdae/table/files/delimited/dialect.py
+    - src/tabdae/table/files/delimited/file.py
+    - src/tabdae/table/files/delimited/records.py
     - src/tabdae/table/files/gaps.py
     - src/tabdae/table/files/header.py
     - src/tabdae/table/files/labels.py
     - src/tabdae/table/files/layout.py
-    - src/tabdae/table/files/manners.py
     - src/tabdae/table/files/numbers.py
     - src/tabdae/table/files/options.py
     - src/tabdae/table/files/output.py
-    - src/tabdae/table/files/parquet.py
-    - src/tabdae/table/files/sheets.py
+    - src/tabdae/table/files/parquet/file.py
     - src/tabdae/table/files/table.py
-    - src/tabdae/table/files/textfile.py
     - src/tabdae/table/files/typed.py
-    - src/tabdae/table/files/workbook.py
+    - src/tabdae/table/files/workbook
     - src/tabdae/table/kinds.py
     - src/tabdae/table/labels.py
     - src/tabdae/table/text.py

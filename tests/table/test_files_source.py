@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tabdae.table.files import ReadOptions, spelling, text_parts
+from tabdae.table.files import ReadOptions
+from tabdae.table.files.delimited import pieces, spelling
 from tabdae.table.files.output import writing
 from tabdae.table.files.source import open_source
 
@@ -21,7 +22,7 @@ ROWS = "".join(f"t{n},{n}\n" for n in range(1, 30))
 def small_limits(monkeypatch, tmp_path):
     """As in a large file, most rows are in neither the sample nor the ends."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(text_parts, "ENDS", 130)
+    monkeypatch.setattr(pieces, "ENDS", 130)
     monkeypatch.setattr(spelling, "SAMPLE", 12)
 
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tabdae.table.files import ReadOptions, read_table
-from tabdae.table.files.dialect import Dialect
+from tabdae.table.files.delimited.dialect import Dialect
 
 ROOT = Path(__file__).parents[2]
 INPUTS = ROOT.parent / "shared" / "inputs"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tabdae.cli.options import Modelling, Reading, pairs
 from tabdae.cli.terminal import progress
 from tabdae.table.files import Known, ReadOptions, Table, read_table
-from tabdae.table.files.account import Account
+from tabdae.table.files.read_summary import Account
 
 if TYPE_CHECKING:
     from tabdae.imputer.estimator import Imputer

@@ -20,8 +20,8 @@ from tabdae.cli.options import Modelling, Reading, Streaming
 from tabdae.cli.terminal import progress
 from tabdae.cli.unknown import Unknown
 from tabdae.table.files import Table
-from tabdae.table.files.account import Account
 from tabdae.table.files.output import Content, check_holds, format_of, writing
+from tabdae.table.files.read_summary import Account
 from tabdae.table.files.source import Source, Spread, here, open_source
 from tabdae.table.sample import Sample, Sampler
 

@@ -9,8 +9,8 @@ from tabdae.cli.terminal import say, show_grid
 from tabdae.cli.unknown import MOST_LABELS, Unknown
 from tabdae.report.wording import counted, error_in_units
 from tabdae.table.files import Table
-from tabdae.table.files.account import Account
 from tabdae.table.files.options import shown
+from tabdae.table.files.read_summary import Account
 
 if TYPE_CHECKING:
     from tabdae.imputer.estimator import Imputer

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tabdae.table.files.cells import Grid, Positions, matching, texts
+from tabdae.table.files.column_formats import present
 from tabdae.table.files.dates import look_dated
 from tabdae.table.files.gaps import markers_among_values
-from tabdae.table.files.manners import present
 from tabdae.table.files.numbers import look_numeric
 from tabdae.table.files.options import ReadOptions
 

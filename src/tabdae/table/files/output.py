@@ -148,7 +148,7 @@ class _Sink:
 
     def finish(self) -> None:
         if self._sheet:
-            from tabdae.table.files.sheets import write_sheet  # openpyxl is slow to load
+            from tabdae.table.files.workbook.sheets import write_sheet  # openpyxl is slow to load
 
             write_sheet(pd.concat(self._sheet), self._stream)
 

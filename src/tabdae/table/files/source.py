@@ -11,13 +11,13 @@ from itertools import accumulate, chain, product
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tabdae.table.files.delimited.pieces import TextPiece, text_pieces
+from tabdae.table.files.delimited.spelling import Evidence, Spelling, StrayError
 from tabdae.table.files.options import ReadOptions
 from tabdae.table.files.output import STANDARD
-from tabdae.table.files.parquet_parts import parquet_pieces
+from tabdae.table.files.parquet.pieces import parquet_pieces
 from tabdae.table.files.parts import Part, parts_in
-from tabdae.table.files.spelling import Evidence, Spelling, StrayError
 from tabdae.table.files.table import PIPED, Table, format_in, read_bytes
-from tabdae.table.files.text_parts import TextPiece, text_pieces
 
 T = TypeVar("T")
 # Calls a function on each piece, here or on other machines, and chains the results in order.

@@ -11,6 +11,7 @@ import pandas as pd
 
 from tabdae.table.cells import valueless
 from tabdae.table.files.cells import Positions
+from tabdae.table.files.delimited.file import TextFile
 from tabdae.table.files.options import ReadOptions, check_distinct, check_known
 from tabdae.table.files.output import (
     STANDARD,
@@ -23,12 +24,11 @@ from tabdae.table.files.output import (
     suffix_of,
     write_frame,
 )
-from tabdae.table.files.parquet import Parquet
-from tabdae.table.files.textfile import TextFile
+from tabdae.table.files.parquet.file import Parquet
 from tabdae.table.files.typed import Changes, Typed
 
 if TYPE_CHECKING:
-    from tabdae.table.files.workbook import Workbook
+    from tabdae.table.files.workbook.file import Workbook
 
 PIPED = "standard input"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -191,7 +191,7 @@ def format_in(data: bytes, options: ReadOptions) -> Format:
 def _read(name: str, data: bytes, options: ReadOptions) -> Table:
     kind = format_in(data, options)
     if kind == "workbook":
-        from tabdae.table.files.workbook import Workbook  # openpyxl is slow to load
+        from tabdae.table.files.workbook.file import Workbook  # openpyxl is slow to load
 
         book = Workbook.read(data, options)
         return _from_grid(name, "workbook", book, sheet=book.sheet, locked=book.locked_gaps())

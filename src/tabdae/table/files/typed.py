@@ -8,11 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabdae.table.files.cells import Grid, among, tally
-from tabdae.table.files.dates import Dates
-from tabdae.table.files.gaps import markers_among_values
-from tabdae.table.files.labels import Booleans, Labels
-from tabdae.table.files.layout import Layout
-from tabdae.table.files.manners import (
+from tabdae.table.files.column_formats import (
     SAMPLE,
     CellError,
     Manner,
@@ -21,6 +17,10 @@ from tabdae.table.files.manners import (
     read_column,
     with_habits,
 )
+from tabdae.table.files.dates import Dates
+from tabdae.table.files.gaps import markers_among_values
+from tabdae.table.files.labels import Booleans, Labels
+from tabdae.table.files.layout import Layout
 from tabdae.table.files.numbers import Numbers
 from tabdae.table.files.options import ReadOptions, check_known
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tabdae.table.files.options import ReadOptions, check_width
-from tabdae.table.files.parquet import Parquet, undamaged
+from tabdae.table.files.parquet.file import Parquet, undamaged
 from tabdae.table.files.parts import Part, check_alike
 from tabdae.table.files.table import Table, from_parquet
 

@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from tabdae.table.files.cells import TEXT, Grid, among, as_array
-from tabdae.table.files.delimited import Delimited
+from tabdae.table.files.column_formats import SAMPLE, CellError, Reading, decide, with_habits
+from tabdae.table.files.delimited.file import EXAMPLES
+from tabdae.table.files.delimited.records import Delimited
 from tabdae.table.files.gaps import markers_among_values
 from tabdae.table.files.layout import Layout
-from tabdae.table.files.manners import SAMPLE, CellError, Reading, decide, with_habits
 from tabdae.table.files.options import ReadOptions
-from tabdae.table.files.textfile import EXAMPLES
 from tabdae.table.sample import draw_keys
 
 

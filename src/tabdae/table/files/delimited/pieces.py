@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tabdae.table.files.cells import Grid
-from tabdae.table.files.cutting import ENDS, Span, cut, read_span
-from tabdae.table.files.delimited import Delimited
-from tabdae.table.files.dialect import Dialect
+from tabdae.table.files.delimited.cutting import ENDS, Span, cut, read_span
+from tabdae.table.files.delimited.dialect import Dialect
+from tabdae.table.files.delimited.file import TextFile
+from tabdae.table.files.delimited.records import Delimited
+from tabdae.table.files.delimited.spelling import Evidence, Spelling
 from tabdae.table.files.layout import Layout, NoRowsError, Outline, find_layout
 from tabdae.table.files.options import ReadOptions, check_known
 from tabdae.table.files.parts import Part, check_alike
-from tabdae.table.files.spelling import Evidence, Spelling
 from tabdae.table.files.table import Table, from_text
-from tabdae.table.files.textfile import TextFile
 from tabdae.table.files.typed import Typed
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tabdae.table.files import ReadOptions, read_table
 from tabdae.table.files.cells import texts
-from tabdae.table.files.manners import SAMPLE, CellError, decide
+from tabdae.table.files.column_formats import SAMPLE, CellError, decide
 
 T = pd.Timestamp
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tabdae.table.files.cells import TEXT, Positions, as_array
-from tabdae.table.files.manners import sentinels
+from tabdae.table.files.column_formats import sentinels
 from tabdae.table.files.options import ReadOptions, check_distinct, check_known, check_width, shown
 from tabdae.table.files.typed import Changes
 

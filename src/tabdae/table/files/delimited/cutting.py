@@ -6,8 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from tabdae.table.files.delimited import Delimited
-from tabdae.table.files.dialect import (
+from tabdae.table.files.delimited.dialect import (
     BOM,
     PROBED,
     Dialect,
@@ -16,6 +15,7 @@ from tabdae.table.files.dialect import (
     decode,
     marked_encoding,
 )
+from tabdae.table.files.delimited.records import Delimited
 from tabdae.table.files.options import ReadOptions
 
 _BLOCK = 2**20  # bytes

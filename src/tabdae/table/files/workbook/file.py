@@ -17,7 +17,6 @@ from openpyxl.styles.numbers import is_date_format
 from openpyxl.worksheet.worksheet import Worksheet
 
 from tabdae.table.files.cells import Grid, Mask, Positions, texts, trimmed
-from tabdae.table.files.formulas import saved
 from tabdae.table.files.layout import Layout, find_layout
 from tabdae.table.files.numbers import look_two_ways
 from tabdae.table.files.options import (
@@ -27,8 +26,9 @@ from tabdae.table.files.options import (
     check_known,
     shown,
 )
-from tabdae.table.files.sheets import set_value
 from tabdae.table.files.typed import Changes, Typed
+from tabdae.table.files.workbook.formulas import saved
+from tabdae.table.files.workbook.sheets import set_value
 
 _ZERO_PADDED = re.compile("00+")  # the number format of a postcode
 

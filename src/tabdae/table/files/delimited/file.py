@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tabdae.table.files.cells import Positions, texts
-from tabdae.table.files.delimited import Delimited, joined
+from tabdae.table.files.delimited.records import Delimited, joined
 from tabdae.table.files.layout import find_layout
 from tabdae.table.files.options import ReadOptions
 from tabdae.table.files.typed import Changes, Typed

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabdae.table.files.cells import TEXT, Grid, Positions, matching, texts, trimmed
-from tabdae.table.files.dialect import Dialect, behead, choose_encoding, decode
+from tabdae.table.files.delimited.dialect import Dialect, behead, choose_encoding, decode
 from tabdae.table.files.options import ReadOptions, check_width, shown
 
 

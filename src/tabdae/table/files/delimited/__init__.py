@@ -1,0 +1,1 @@
+"""CSV and TSV files, into whose bytes new cells are spliced."""

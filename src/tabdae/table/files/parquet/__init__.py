@@ -1,0 +1,1 @@
+"""Parquet files, whose types and nulls are taken at their word."""
