@@ -36,11 +36,11 @@ stages:
     - src/tabdae/table/encoder.py
     - src/tabdae/table/files/__init__.py
     - src/tabdae/table/files/cells.py
+    - src/tabdae/table/files/chunks.py
     - src/tabdae/table/files/column_formats.py
     - src/tabdae/table/files/dates.py
-    - src/tabdae/table/files/delimited/dialect.py
-    - src/tabdae/table/files/delimited/file.py
-    - src/tabdae/table/files/delimited/records.py
+    - src/tabdae/table/files/delimited
+    - src/tabdae/table/files/formats.py
     - src/tabdae/table/files/gaps.py
     - src/tabdae/table/files/header.py
     - src/tabdae/table/files/labels.py
@@ -48,12 +48,15 @@ stages:
     - src/tabdae/table/files/numbers.py
     - src/tabdae/table/files/options.py
     - src/tabdae/table/files/output.py
-    - src/tabdae/table/files/parquet/file.py
+    - src/tabdae/table/files/parquet
+    - src/tabdae/table/files/parts.py
+    - src/tabdae/table/files/source.py
     - src/tabdae/table/files/table.py
     - src/tabdae/table/files/typed.py
     - src/tabdae/table/files/workbook
     - src/tabdae/table/kinds.py
     - src/tabdae/table/labels.py
+    - src/tabdae/table/sample.py
     - src/tabdae/table/text.py
     - src/tabdae/table/times.py
     params:

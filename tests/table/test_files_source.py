@@ -106,7 +106,7 @@ def test_a_file_must_not_change_between_passes(tmp_path):
     with open_source("in.csv", ReadOptions(), 50) as source:
         (tmp_path / "in.csv").write_text("town,size\nx,1\n" + ROWS)
         with pytest.raises(ValueError, match="must not change while it is read"):
-            list(source.passes([id]))
+            source.scan(id, max)
 
 
 def test_standard_input_is_cut_like_a_file(monkeypatch):

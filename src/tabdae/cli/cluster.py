@@ -10,7 +10,7 @@ from typing import Any
 from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 from distributed.client import FutureCancelledError
 
-from tabdae.table.files.source import Spread
+from tabdae.table.files.chunks import Spread
 
 _PATIENCE = 30  # seconds, for the scheduler to answer and for a first worker to join
 _AHEAD = 2  # pieces for each thread that are worked on or wait to be written

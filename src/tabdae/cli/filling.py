@@ -11,8 +11,9 @@ import pandas as pd
 from tabdae.cli.steps import modelled
 from tabdae.cli.streaming import Done, Job
 from tabdae.table.files import Table, check_writable
+from tabdae.table.files.formats import STANDARD
 from tabdae.table.files.options import check_distinct, check_known
-from tabdae.table.files.output import STANDARD, check_holds
+from tabdae.table.files.output import check_holds
 from tabdae.table.files.read_summary import Account
 
 if TYPE_CHECKING:

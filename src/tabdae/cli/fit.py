@@ -28,9 +28,9 @@ def fit(
     from tabdae.cli.streaming import prepared
     from tabdae.cli.unknown import Unknown
     from tabdae.table.files import check_writable
-    from tabdae.table.files.output import FORMATS
+    from tabdae.table.files.formats import SUFFIXES
 
-    if str(output) == "-" or output.suffix.lower() in FORMATS:
+    if str(output) == "-" or output.suffix.lower() in SUFFIXES:
         raise ValueError(f"a model needs a file of its own, such as model.tabdae, got {output}")
     check_writable(output, [path], table=False)
     with prepared(path, reading, modelling, streaming) as job:

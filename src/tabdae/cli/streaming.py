@@ -20,9 +20,11 @@ from tabdae.cli.options import Modelling, Reading, Streaming
 from tabdae.cli.terminal import progress
 from tabdae.cli.unknown import Unknown
 from tabdae.table.files import Table
-from tabdae.table.files.output import Content, check_holds, format_of, writing
+from tabdae.table.files.chunks import Source, Spread, here
+from tabdae.table.files.formats import Content, format_of
+from tabdae.table.files.output import check_holds, writing
 from tabdae.table.files.read_summary import Account
-from tabdae.table.files.source import Source, Spread, here, open_source
+from tabdae.table.files.source import open_source
 from tabdae.table.sample import Sample, Sampler
 
 if TYPE_CHECKING:
@@ -60,7 +62,7 @@ class Job:
         return steps.modelled(self.imputer, self.account)
 
     def check_holds(self, path: str) -> None:
-        if format_of(path) != self.account.format:
+        if format_of(path).name != self.account.format:
             check_holds(path, self.account.rows)
 
     def learn(self) -> pd.DataFrame | None:
@@ -108,7 +110,7 @@ def prepared(
             account, sample = source.scan(partial(_survey, sampler, source.parts > 0), _merged)
         if source.parts:
             form = f"{source.parts:,} parts, the first" if source.parts > 1 else "one part,"
-            account = replace(account, name=source.name, form=f"{form} {account.form}")
+            account = replace(account, name=path, form=f"{form} {account.form}")
         # Only now, so that a bad file is refused before torch loads.
         yield Job(source, account, sample, saved or steps.new_imputer(reading, modelling))
 

@@ -9,6 +9,7 @@ from tabdae.cli.terminal import say, show_grid
 from tabdae.cli.unknown import MOST_LABELS, Unknown
 from tabdae.report.wording import counted, error_in_units
 from tabdae.table.files import Table
+from tabdae.table.files.formats import FORMATS
 from tabdae.table.files.options import shown
 from tabdae.table.files.read_summary import Account
 
@@ -21,10 +22,6 @@ _NEVER_FILLED = {
     "identifier": "an identifier is never invented (if it is none, see --kind)",
     "text": "free text is never invented (if it is none, see --kind)",
     "empty": "there was no value to learn from",
-}
-_LOCKED = {
-    "workbook": "formulas and merged cells are never written over",
-    "parquet": "lists, records and bytes are never invented",
 }
 
 
@@ -102,7 +99,7 @@ def _show_unfilled(table: Account, columns: Mapping[str, Any], filled: Mapping[s
         if name not in columns:
             reason = "the model does not know the column"
         elif left == table.locked[name]:
-            reason = _LOCKED[table.format]
+            reason = FORMATS[table.format].locked
         else:
             reason = _NEVER_FILLED.get(columns[name].kind, "not among the columns to fill")
         places[reason].append(f"{name} ({left:,})")

@@ -46,7 +46,7 @@ def _read(path: Path, settings: Encode) -> pd.DataFrame:
         where = "\nIn params.yaml such options go under encode.read, and kinds under encode.kinds"
         raise ValueError(message + (where if "--" in message else "")) from None
     # Another table's names, left in params.yaml, would otherwise replace this one's in silence.
-    named = table.header_line is not None or table.format == "parquet"
+    named = table.header_line is not None or table.format not in ("text", "workbook")
     if settings.names and named and settings.read.header is None:
         raise ValueError(
             "encode.names must be null for a table that names its columns, got "

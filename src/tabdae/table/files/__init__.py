@@ -2,6 +2,7 @@
 
 from tabdae.table.files.options import Known, ReadOptions
 from tabdae.table.files.output import check_writable, write_frame
-from tabdae.table.files.table import Table, read_table
+from tabdae.table.files.source import read_table
+from tabdae.table.files.table import Table
 
 __all__ = ["Known", "ReadOptions", "Table", "check_writable", "read_table", "write_frame"]

@@ -7,40 +7,15 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Literal, TypeAlias
+from typing import IO
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from tabdae.atomic import replacing
+from tabdae.table.files.formats import STANDARD, Content, format_of, suffix_of
 
-Format = Literal["text", "parquet", "workbook"]
-# A chunk on its way out: bytes of the input's own format, Arrow for Parquet, or a plain frame.
-Content: TypeAlias = bytes | pa.Table | pd.DataFrame
-
-STANDARD = "-"
-FORMATS: dict[str, Format] = {
-    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".dat", ".data"), "text"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".xlsx", ".xlsm"), "workbook"),
-}
-TABBED = (".tsv", ".tab")
 MAX_ROWS = 1_048_575  # of a sheet, less one for the header
 _HELD = 2**25  # bytes of standard output that wait in memory, and not in a temporary file
-
-
-def suffix_of(path: str | Path) -> str:
-    return Path(path).suffix.lower()
-
-
-def format_of(path: str | Path) -> Format:
-    """The format in which a table is written to `path`."""
-    if str(path) == STANDARD:
-        return "text"
-    if suffix_of(path) not in FORMATS:
-        raise ValueError(f"a table's name must end in .csv, .tsv, .parquet or .xlsx, got {path}")
-    return FORMATS[suffix_of(path)]
 
 
 def check_writable(
@@ -86,7 +61,7 @@ def check_holds(path: str | Path, rows: int) -> None:
     """Raise unless a new file at `path` can hold a table of so many rows."""
     if suffix_of(path) == ".xlsm":
         raise ValueError(f"a new workbook has no macros, so must end in .xlsx, got {path}")
-    if format_of(path) == "workbook" and rows > MAX_ROWS:
+    if format_of(path).name == "workbook" and rows > MAX_ROWS:
         raise ValueError(f"a sheet holds {MAX_ROWS:,} rows at most, got {rows:,}; write .csv")
 
 
@@ -105,8 +80,6 @@ def writing(paths: Iterable[str | Path], pending: ExitStack) -> Iterator[Callabl
                 sink.add(content)
 
         yield add
-        for sink in sinks:
-            sink.finish()
 
 
 def write_frame(frame: Content, path: str | Path) -> None:
@@ -133,40 +106,11 @@ def _held_back() -> Iterator[IO[bytes]]:
 
 class _Sink:
     def __init__(self, path: str | Path, stream: IO[bytes], closing: ExitStack) -> None:
-        self._sheet: list[pd.DataFrame] = []  # a workbook can only be written whole
-        self._path, self._format, self._stream = path, format_of(path), stream
-        self._closing, self._rows = closing, 0
-        self._parquet: pq.ParquetWriter | None = None
+        self._path, self._stream, self._rows = path, stream, 0
+        self._write = closing.enter_context(format_of(path).backend.writer(stream, path))
 
     def add(self, content: Content) -> None:
-        if isinstance(content, bytes):
-            self._stream.write(content)
-        elif isinstance(content, pd.DataFrame):
-            self._add_frame(content)
-        else:
-            self._add_arrow(content)
-
-    def finish(self) -> None:
-        if self._sheet:
-            from tabdae.table.files.workbook.sheets import write_sheet  # openpyxl is slow to load
-
-            write_sheet(pd.concat(self._sheet), self._stream)
-
-    def _add_frame(self, frame: pd.DataFrame) -> None:
-        self._rows += len(frame)
-        check_holds(self._path, self._rows)
-        if self._format == "parquet":
-            self._add_arrow(pa.Table.from_pandas(frame.rename(columns=str), preserve_index=False))
-        elif self._format == "workbook":
-            self._sheet.append(frame)
-        else:
-            separator = "\t" if suffix_of(self._path) in TABBED else ","
-            is_first = self._stream.tell() == 0
-            text = frame.to_csv(sep=separator, header=is_first, index=False, lineterminator="\n")
-            self._stream.write(text.encode())
-
-    def _add_arrow(self, table: pa.Table) -> None:
-        if self._parquet is None:
-            writer = pq.ParquetWriter(self._stream, table.schema)
-            self._parquet = self._closing.enter_context(writer)
-        self._parquet.write_table(table.cast(self._parquet.schema))
+        if isinstance(content, pd.DataFrame):
+            self._rows += len(content)
+            check_holds(self._path, self._rows)
+        self._write(content)

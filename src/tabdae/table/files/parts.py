@@ -1,34 +1,49 @@
 """The files that make up one table."""
 
+import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 from tabdae.table.files.options import shown
 
 
 @dataclass(frozen=True)
 class Part:
-    """A file that is read several times, perhaps on other machines, and must stay as it is."""
+    """A file that is read several times, perhaps on other machines, and must stay as it is.
+
+    A short stream is held in memory instead, as `data`.
+    """
 
     name: str
     path: Path
     number: int
     size: int
     modified: int
+    data: bytes | None = field(default=None, repr=False)
+
+    @classmethod
+    def held(cls, name: str, data: bytes, number: int = 0) -> Self:
+        return cls(name, Path(name), number, len(data), 0, data)
 
     @classmethod
     def of(cls, name: str, path: Path, number: int = 0) -> Self:
         state = path.stat()
         return cls(name, path.absolute(), number, state.st_size, state.st_mtime_ns)
 
+    def open(self) -> IO[bytes]:
+        return self.path.open("rb") if self.data is None else io.BytesIO(self.data)
+
+    def read_bytes(self) -> bytes:
+        return self.path.read_bytes() if self.data is None else self.data
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Name the file in any error about its content."""
-        if self != Part.of(self.name, self.path, self.number):
+        if self.data is None and self != Part.of(self.name, self.path, self.number):
             raise ValueError(f"a table must not change while it is read, but {self.name} did")
         try:
             yield

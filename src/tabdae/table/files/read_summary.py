@@ -7,8 +7,8 @@ from typing import Self
 
 import pandas as pd
 
+from tabdae.table.files.formats import FORMATS
 from tabdae.table.files.options import shown
-from tabdae.table.files.output import Format
 from tabdae.table.files.table import Table
 
 Tallies = Mapping[str, Mapping[str, int]]
@@ -19,7 +19,7 @@ class Account:
     """`frame` has the columns and no row. `gaps` and `locked` count cells in each column."""
 
     name: str
-    format: Format
+    format: str
     form: str
     frame: pd.DataFrame
     rows: int
@@ -62,8 +62,8 @@ class Account:
 
 
 def _form(table: Table, unit: str) -> str:
-    if table.format == "parquet":
-        return "Parquet"
+    if not table.sheet and not table.separator:
+        return FORMATS[table.format].title
     header = f"header on {unit} {table.header_line}" if table.header_line else "no header"
     if table.sheet:
         return f"sheet {shown(table.sheet)}, {header}"

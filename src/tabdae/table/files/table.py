@@ -1,37 +1,42 @@
 """A table that remembers its file, so that it can be written back with only its gaps changed."""
 
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, Self
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tabdae.table.cells import valueless
 from tabdae.table.files.cells import Positions
-from tabdae.table.files.delimited.file import TextFile
-from tabdae.table.files.options import ReadOptions, check_distinct, check_known
-from tabdae.table.files.output import (
-    STANDARD,
-    TABBED,
-    Content,
-    Format,
-    check_holds,
-    check_writable,
-    format_of,
-    suffix_of,
-    write_frame,
-)
-from tabdae.table.files.parquet.file import Parquet
+from tabdae.table.files.formats import TABBED, Content, format_of, suffix_of
+from tabdae.table.files.options import check_distinct, check_known
+from tabdae.table.files.output import check_holds, check_writable, write_frame
 from tabdae.table.files.typed import Changes, Typed
 
-if TYPE_CHECKING:
-    from tabdae.table.files.workbook.file import Workbook
 
-PIPED = "standard input"
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+class Cells(Protocol):
+    """A table's values, and how its file holds each column."""
+
+    @property
+    def frame(self) -> pd.DataFrame: ...
+
+    def rounded(self, values: pd.Series, like: str) -> pd.Series:
+        """`values` as they would be read back from the column `like`."""
+
+    def spell(self, values: pd.Series, like: str) -> pa.Array:
+        """`values` as text, in the format of the column `like`."""
+
+    def as_typed(self, name: str) -> pd.Series:
+        """A column's cells as text."""
+
+
+class File(Protocol):
+    """A file, or a chunk of one, as it was read."""
+
+    def changed(self, changes: Changes, path: str | Path) -> Content:
+        """With `changes` made, for the writer of its own format."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +52,12 @@ class Table:
     """
 
     name: str
-    format: Format
+    format: str
     frame: pd.DataFrame = field(repr=False)
     lines: Positions = field(repr=False)
     markers: dict[str, dict[str, int]]
-    _file: "TextFile | Workbook | Parquet" = field(repr=False)
+    _cells: Cells = field(repr=False)
+    _file: File = field(repr=False)
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
@@ -60,6 +66,24 @@ class Table:
     kept: dict[str, dict[str, int]] = field(default_factory=dict)
     locked: dict[str, Positions] = field(default_factory=dict)
     start: int = 0
+
+    @classmethod
+    def of_grid(cls, name: str, format: str, typed: Typed, file: File, **details: Any) -> Self:
+        """The table that was found among the cells of a text file or a sheet."""
+        layout, lines = typed.layout, typed.grid.lines
+        return cls(
+            name,
+            format,
+            typed.frame.copy(deep=False),  # so that filling it in place leaves the gaps known
+            lines[layout.rows],
+            typed.markers,
+            typed,
+            file,
+            header_line=None if layout.header is None else int(lines[layout.header]),
+            left_out=tuple(lines[layout.left_out].tolist()),
+            kept=typed.kept(),
+            **details,
+        )
 
     def write(
         self,
@@ -85,20 +109,18 @@ class Table:
     ) -> Content:
         """What `write` puts in the file. `bare` text is the table alone, as one of many parts."""
         changes = self._changes(filled, extra, like or {})
-        file, wanted = self._file, format_of(path)
-        if isinstance(file, Parquet):
-            return file.changed(changes) if wanted == "parquet" else self._as_values(changes)
-        if isinstance(file, TextFile):
-            if wanted == "text" and not bare and not self._needs_another_separator(path):
-                return file.changed(changes)
-        elif wanted == "workbook":
-            return file.changed(changes, macros=suffix_of(path) == ".xlsm")
-        return file.typed.as_text(changes) if wanted == "text" else self._as_values(changes)
+        wanted = format_of(path).name
+        is_new_text = wanted == "text" and (bare or self._needs_another_separator(path))
+        if wanted == self.format and not is_new_text:
+            return self._file.changed(changes, path)
+        if wanted == "text" and isinstance(self._cells, Typed):
+            return self._cells.as_text(changes)
+        return self._as_values(changes)
 
     def check_writable(self, path: str | Path, overwrite_input: bool = False) -> None:
         """Raise now whatever can be foreseen about `write(path, ...)`."""
         check_writable(path, [self.name], overwrite_input)
-        if format_of(path) != self.format:
+        if format_of(path).name != self.format:
             check_holds(path, len(self.frame))
 
     def fills(self, filled: pd.DataFrame) -> dict[str, pd.Series]:
@@ -118,10 +140,6 @@ class Table:
     def as_typed(self, name: str) -> pd.Series:
         """A column's cells as the text that the file holds."""
         return self._cells.as_typed(name)
-
-    @property
-    def _cells(self) -> Typed | Parquet:
-        return self._file if isinstance(self._file, Parquet) else self._file.typed
 
     def _changes(
         self, filled: pd.DataFrame, extra: pd.DataFrame | None, like: Mapping[str, str]
@@ -151,77 +169,3 @@ class Table:
             like = changes.like.get(str(title))
             frame[title] = self._cells.rounded(values, like) if like else values
         return frame
-
-
-def read_table(path: str | Path, options: ReadOptions | None = None) -> Table:
-    """Read a CSV, TSV, Parquet or Excel file, or standard input for "-".
-
-    The format is told from the content. What cannot be read without a guess raises ValueError.
-    """
-    piped = str(path) == STANDARD
-    if not piped and Path(path).is_dir():
-        raise ValueError(
-            f"a table must be one file, got the folder {path}.\n"
-            "Only fill, fit and predict take a folder of parts"
-        )
-    data = sys.stdin.buffer.read() if piped else Path(path).read_bytes()
-    return read_bytes(PIPED if piped else str(path), data, options or ReadOptions())
-
-
-def read_bytes(name: str, data: bytes, options: ReadOptions) -> Table:
-    try:
-        return _read(name, data, options)
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
-
-
-def format_in(data: bytes, options: ReadOptions) -> Format:
-    """The format of a file that starts and ends as `data` does."""
-    if data.startswith(_OLD_OFFICE):
-        raise ValueError("a workbook must be .xlsx with no password; save this one so")
-    if data.startswith(b"PK\x03\x04"):
-        return "workbook"
-    if options.sheet is not None:
-        raise ValueError(f"only a workbook has sheets, got --sheet {options.sheet}")
-    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
-        return "parquet"
-    return "text"
-
-
-def _read(name: str, data: bytes, options: ReadOptions) -> Table:
-    kind = format_in(data, options)
-    if kind == "workbook":
-        from tabdae.table.files.workbook.file import Workbook  # openpyxl is slow to load
-
-        book = Workbook.read(data, options)
-        return _from_grid(name, "workbook", book, sheet=book.sheet, locked=book.locked_gaps())
-    if kind == "parquet":
-        return from_parquet(name, Parquet.read(data, options))
-    return from_text(name, TextFile.read(data, options))
-
-
-def from_parquet(name: str, file: Parquet, first: int = 1) -> Table:
-    frame, lines = file.frame.copy(deep=False), np.arange(len(file.frame)) + first
-    return Table(name, "parquet", frame, lines, file.markers, file, locked=file.locked_gaps())
-
-
-def from_text(name: str, file: TextFile) -> Table:
-    dialect = file.text.dialect
-    return _from_grid(name, "text", file, encoding=dialect.encoding, separator=dialect.separator)
-
-
-def _from_grid(name: str, kind: Format, file: "TextFile | Workbook", **details: Any) -> Table:
-    typed = file.typed
-    layout, lines = typed.layout, typed.grid.lines
-    return Table(
-        name,
-        kind,
-        typed.frame.copy(deep=False),  # so that filling it in place leaves the gaps known
-        lines[layout.rows],
-        typed.markers,
-        file,
-        header_line=None if layout.header is None else int(lines[layout.header]),
-        left_out=tuple(lines[layout.left_out].tolist()),
-        kept=typed.kept(),
-        **details,
-    )

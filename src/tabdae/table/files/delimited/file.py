@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from tabdae.table.files.cells import Positions, texts
 from tabdae.table.files.delimited.records import Delimited, joined
 from tabdae.table.files.layout import find_layout
 from tabdae.table.files.options import ReadOptions
+from tabdae.table.files.table import Table
 from tabdae.table.files.typed import Changes, Typed
 
 EXAMPLES = 50
@@ -29,7 +31,11 @@ class TextFile:
         options = replace(options, separator=text.dialect.separator)
         return cls(text, Typed.read(text.grid, find_layout(text.grid, options), options))
 
-    def changed(self, changes: Changes) -> bytes:
+    def table(self, name: str) -> Table:
+        encoding, separator = self.text.dialect.encoding, self.text.dialect.separator
+        return Table.of_grid(name, "text", self.typed, self, encoding=encoding, separator=separator)
+
+    def changed(self, changes: Changes, path: str | Path) -> bytes:
         layout, edges = self.typed.layout, self.text.grid.edges
         nowhere = np.zeros(0, np.int64)
         edits = [(nowhere, nowhere, texts([]))]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,7 @@ class Parquet:
         found = {str(name): np.flatnonzero(self.frame[name].isna()) for name in opaque}
         return {name: rows for name, rows in found.items() if len(rows)}
 
-    def changed(self, changes: Changes) -> pa.Table:
+    def changed(self, changes: Changes, path: str | Path) -> pa.Table:
         table = self.table
         for name, values in changes.fills.items():
             source = np.arange(len(table))

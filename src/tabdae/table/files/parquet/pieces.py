@@ -3,20 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tabdae.table.files.options import ReadOptions, check_width
 from tabdae.table.files.parquet.file import Parquet, undamaged
 from tabdae.table.files.parts import Part, check_alike
-from tabdae.table.files.table import Table, from_parquet
+from tabdae.table.files.table import Table
 
 _BUFFER = 2**16  # bytes for each column, so that a huge row group is never held whole
 
 
 @dataclass(frozen=True)
 class ParquetPiece:
-    """Its `rows` start on `line` of their file, and at position `start` among all parts."""
+    """Its `rows` start on `line` of their file."""
 
     part: Part
     groups: tuple[int, ...]
@@ -25,16 +26,19 @@ class ParquetPiece:
     batch: int
     schema: pa.Schema
     options: ReadOptions
-    start: int = 0
 
-    def tables(self, spelling: None) -> Iterator[Table]:
+    def tables(self) -> Iterator[Table]:
         done = 0
         with self.part.reading(), undamaged(), _opened(self.part) as file:
             for batch in file.iter_batches(self.batch, self.groups, use_threads=False):
                 parquet = Parquet.of(pa.table(batch).cast(self.schema), self.options)
-                table = from_parquet(self.part.name, parquet, self.line + done)
-                yield replace(table, start=self.start + done)
+                yield as_table(self.part.name, parquet, self.line + done)
                 done += len(batch)
+
+
+def as_table(name: str, file: Parquet, first: int = 1) -> Table:
+    frame, lines = file.frame.copy(deep=False), np.arange(len(file.frame)) + first
+    return Table(name, "parquet", frame, lines, file.markers, file, file, locked=file.locked_gaps())
 
 
 def parquet_pieces(parts: Sequence[Part], options: ReadOptions, size: int) -> list[ParquetPiece]:

@@ -8,6 +8,7 @@ from copy import copy
 from dataclasses import dataclass
 from datetime import datetime, time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -17,6 +18,7 @@ from openpyxl.styles.numbers import is_date_format
 from openpyxl.worksheet.worksheet import Worksheet
 
 from tabdae.table.files.cells import Grid, Mask, Positions, texts, trimmed
+from tabdae.table.files.formats import suffix_of
 from tabdae.table.files.layout import Layout, find_layout
 from tabdae.table.files.numbers import look_two_ways
 from tabdae.table.files.options import (
@@ -75,8 +77,8 @@ class Workbook:
         }
         return {name: rows for name, rows in found.items() if len(rows)}
 
-    def changed(self, changes: Changes, macros: bool) -> bytes:
-        book = _load(self.data, rich_text=True, keep_vba=macros)
+    def changed(self, changes: Changes, path: str | Path) -> bytes:
+        book = _load(self.data, rich_text=True, keep_vba=suffix_of(path) == ".xlsm")
         sheet, layout, lines = book[self.sheet], self.typed.layout, self.typed.grid.lines
         for name, values in changes.fills.items():
             self._put(sheet, layout.columns[name] + 1, values, name)
