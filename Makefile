@@ -34,8 +34,10 @@ fresh: $(PIPELINE)
 
 setup: $(READY)
 
-# A second environment, for the one peer of the benchmarks that cannot share ours.
+# The benchmarks' peers that cannot share our environment: R's missForest and mice, and miceforest.
 peers: $(READY)
+	micromamba create --yes --quiet --prefix "$(abspath .venv-r)" --override-channels \
+		--channel conda-forge r-missforest=1.6.1 r-ranger=0.18.0 r-mice=3.19.0
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
 

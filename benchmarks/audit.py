@@ -9,11 +9,18 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import KFold
 
-from benchmarks.protocol import UNSEEN, load
-from tabdae import Imputer
+import tabdae
+from benchmarks.protocol import GROUPS, load
 
 ROWS, RATE = 2000, 0.05
 KINDS = ("flipped", "slipped", "borrowed")
+
+
+def flipped(column: pd.Series, generator: np.random.Generator) -> pd.Index:
+    """For each cell, one of the column's other labels."""
+    labels = column.cat.categories
+    steps = generator.integers(1, max(len(labels), 2), len(column))
+    return labels[(column.cat.codes + steps) % len(labels)]
 
 
 def spoil(table: pd.DataFrame, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -25,9 +32,7 @@ def spoil(table: pd.DataFrame, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFram
     generator, spoiled, kinds = np.random.default_rng(seed), table.copy(), {}
     for name, column in table.items():
         if column.dtype == "category":
-            labels = column.cat.categories
-            steps = generator.integers(1, max(len(labels), 2), len(table))
-            kind, changed = "flipped", labels[(column.cat.codes + steps) % len(labels)]
+            kind, changed = "flipped", flipped(column, generator)
         else:
             kind, changed = "slipped", column * generator.choice([0.1, 10], len(table))
         chosen, borrowed = generator.random((2, len(table))) < [[RATE], [0.5]]
@@ -38,7 +43,7 @@ def spoil(table: pd.DataFrame, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFram
 
 
 def ours(table: pd.DataFrame) -> pd.DataFrame:
-    ranked = Imputer(random_state=0).fit(table).audit(table)
+    ranked = tabdae.Imputer(random_state=0).fit(table).audit(table)
     scores = ranked.pivot(index="row", columns="column", values="score")
     return scores.reindex_like(table).fillna(scores.min(axis=None))
 
@@ -101,7 +106,7 @@ def precisions(kinds: pd.DataFrame, scores: pd.DataFrame) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=["abalone", *UNSEEN])
+    parser.add_argument("tables", nargs="*", default=["abalone", *GROUPS["extra"]])
     results = {}
     for name in parser.parse_args().tables:
         table = load(name)

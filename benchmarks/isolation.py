@@ -11,14 +11,14 @@ from typing import Any
 
 PEERS_PYTHON = Path(".venv-peers/bin/python")  # for miceforest, which needs pandas below 3
 _MEMORY = 8 * 2**30
-_THREADS = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 
 
 def isolated(function: str, *arguments: Any, peers: bool = False) -> dict[str, Any] | None:
     """The dict that `module:function` returns, with its `peak` in MiB; None if out of memory."""
     python = str(PEERS_PYTHON) if peers else sys.executable
     line = [python, "-W", "ignore", "-m", __name__, function, json.dumps(arguments)]
-    done = subprocess.run(line, env=os.environ | _THREADS, capture_output=True, text=True)
+    done = subprocess.run(line, env=os.environ | ONE_THREAD, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"{function}{arguments} failed:\n{done.stderr}")
     return json.loads(done.stdout.splitlines()[-1])

@@ -1,65 +1,136 @@
-"""Whether pooled intervals from `sample` cover a regression's true slope, beside IterativeImputer.
+"""Whether 95% intervals, pooled over draws by Rubin's rules, cover a regression's true coefficient.
 
-y = x + z + noise, with x and z correlated. 30% of x is missing, more often where y is high.
+Predictors are standard normal and correlate at 0.5, and every coefficient is 1. Three rows in ten
+lack the missing predictors, more often where the outcome is high.
 """
 
-import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.impute import IterativeImputer
+from scipy import special, stats
 
-from tabdae import Imputer
+from benchmarks import peers, runner, trials
+from benchmarks.cache import Cache
 
-_SLOPE = 1.0
+_TRUTH = 1.0
+_NEWTON_STEPS = 10
 
-
-def simulate(rows: int, generator: np.random.Generator) -> pd.DataFrame:
-    z, own, noise = generator.standard_normal((3, rows))
-    x = 0.5 * z + 0.75**0.5 * own
-    table = pd.DataFrame({"x": x, "z": z, "y": _SLOPE * x + z + noise})
-    table.loc[generator.random(rows) < 0.6 * table["y"].rank(pct=True), "x"] = np.nan
-    return table
+Estimates = np.ndarray  # (draws, 2): the coefficient of the first term, and its variance
 
 
-def pool(draws: list[np.ndarray]) -> tuple[float, float]:
-    """The slope of x, and half the width of its 95% interval by Rubin's rules."""
-    slopes, variances = [], []
-    for x, z, y in (draw.T for draw in draws):
-        design = np.column_stack([x, z, np.ones_like(x)])
-        fit, (squares,), *_ = np.linalg.lstsq(design, y)
-        slopes.append(fit[0])
-        variances.append(squares / (len(y) - 3) * np.linalg.inv(design.T @ design)[0, 0])
-    within, between = np.mean(variances), (1 + 1 / len(draws)) * np.var(slopes, ddof=1)
-    freedom = (len(draws) - 1) * (1 + within / between) ** 2
-    return np.mean(slopes), stats.t.ppf(0.975, freedom) * np.sqrt(within + between)
+@dataclass(frozen=True)
+class Regression:
+    terms: Sequence[str]  # a letter is a predictor, and two are their product
+    missing: str
+    logistic: bool = False
+
+    def simulate(self, rows: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A complete table, and the same with its gaps."""
+        generator, names = np.random.default_rng(seed), sorted(set("".join(self.terms)))
+        common, own = generator.normal(size=(rows, 1)), generator.normal(size=(rows, len(names)))
+        table = pd.DataFrame((common + own) / 2**0.5, columns=names)
+        signal = _TRUTH * self._design(table).sum(1)
+        if self.logistic:
+            table["y"] = pd.Categorical(
+                np.where(signal + generator.logistic(size=rows) > 0, "yes", "no")
+            )
+        else:
+            table["y"] = signal + generator.normal(size=rows)
+        holed = table.copy()
+        chance = 0.6 * stats.rankdata(self._outcome(table)) / rows
+        holed.loc[generator.random(rows) < chance, list(self.missing)] = np.nan
+        return table, holed
+
+    def estimate(self, tables: Sequence[pd.DataFrame]) -> Estimates:
+        fit = _logistic if self.logistic else _least_squares
+        fits = [fit(np.c_[self._design(t), np.ones(len(t))], self._outcome(t)) for t in tables]
+        return np.array([(slopes[0], covariance[0, 0]) for slopes, covariance in fits])
+
+    def _design(self, table: pd.DataFrame) -> np.ndarray:
+        return np.column_stack([np.prod([table[x] for x in term], 0) for term in self.terms])
+
+    def _outcome(self, table: pd.DataFrame) -> np.ndarray:
+        return (table["y"] == "yes" if self.logistic else table["y"]).to_numpy(float)
+
+
+REGRESSIONS = {
+    "linear": Regression(["x", "z"], missing="x"),
+    "interaction": Regression(["xz", "x", "z"], missing="x"),
+    "logistic": Regression(["x", "z"], missing="x", logistic=True),
+    "block": Regression(["x", "v", "w", "z"], missing="xvw"),
+}
+
+
+def pool(estimates: Estimates) -> tuple[float, float]:
+    """The coefficient, and half the width of its 95% interval by Rubin's rules."""
+    (slopes, variances), draws = estimates.T, len(estimates)
+    if np.ptp(slopes) == 0:
+        return slopes[0], stats.norm.ppf(0.975) * np.sqrt(variances.mean())
+    within, between = variances.mean(), (1 + 1 / draws) * slopes.var(ddof=1)
+    freedom = (draws - 1) * (1 + within / between) ** 2
+    return slopes.mean(), stats.t.ppf(0.975, freedom) * np.sqrt(within + between)
+
+
+def _least_squares(design: np.ndarray, outcome: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    slopes, (squares,), rank, _ = np.linalg.lstsq(design, outcome)
+    return slopes, squares / (len(outcome) - rank) * np.linalg.inv(design.T @ design)
+
+
+def _logistic(design: np.ndarray, outcome: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    slopes = np.zeros(design.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        chance = special.expit(design @ slopes)
+        covariance = np.linalg.inv(design.T * chance * (1 - chance) @ design)
+        slopes += covariance @ design.T @ (outcome - chance)
+    return slopes, covariance
+
+
+def _simulation(
+    name: str, rows: int, draws: int, efforts: list[str], cache: Cache, seed: int
+) -> dict[str, Estimates]:
+    regression, case = REGRESSIONS[name], ("pooling", name, rows, draws, seed)
+    table, holed = regression.simulate(rows, seed)
+
+    def mice() -> Estimates:
+        return regression.estimate(peers.impute("mice", holed, seed, draws).completed(holed))
+
+    def ours(effort: str) -> dict[str, Estimates]:
+        imputer = trials.imputer(effort, seed).fit(holed)
+        return {
+            effort: regression.estimate(imputer.sample(holed, draws, holed)),
+            f"{effort}, no reference": regression.estimate(imputer.sample(holed, draws)),
+        }
+
+    found = {"no gaps": regression.estimate([table]), "mice": cache.peer(("mice", *case), mice)}
+    for effort in efforts:
+        found |= cache.ours((effort, *case), partial(ours, effort))
+    return found
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=200)
-    parser.add_argument("--rows", type=int, default=500)
-    parser.add_argument("--draws", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=0)
+    parser = runner.parser(__doc__, runner.EFFORTS, seeds="0-399")
+    parser.add_argument("--models", nargs="+", choices=REGRESSIONS, default=list(REGRESSIONS))
+    parser.add_argument("--rows", type=int, default=300)
+    parser.add_argument("--draws", type=int, default=10)
     options = parser.parse_args()
-    results = []
-    for seed in range(options.seed, options.seed + options.repeats):
-        table = simulate(options.rows, np.random.default_rng(seed))
-        imputer = Imputer(random_state=seed).fit(table)
-        peer = IterativeImputer(
-            sample_posterior=True, max_iter=3, random_state=np.random.RandomState(seed)
-        )
-        methods = {
-            "sample": imputer.sample(table, options.draws),
-            "sample, with reference": imputer.sample(table, options.draws, table),
-            "IterativeImputer": [peer.fit_transform(table) for _ in range(options.draws)],
-        }
-        results += [(name, *pool([*map(np.asarray, draws)])) for name, draws in methods.items()]
-    frame = pd.DataFrame(results, columns=["method", "slope", "half width"])
-    frame["coverage"] = (frame["slope"] - _SLOPE).abs() <= frame["half width"]
-    print(frame.groupby("method", sort=False).mean().to_markdown(floatfmt=".3f"))
+    settings = options.rows, options.draws, options.methods, runner.cache(options)
+    results = pd.DataFrame(
+        [
+            (name, method, *pool(estimates))
+            for name in options.models
+            for seed in options.seeds
+            for method, estimates in _simulation(name, *settings, seed).items()
+        ],
+        columns=["model", "draws from", "estimate", "half width"],
+    )
+    results["coverage"] = (results["estimate"] - _TRUTH).abs() <= results["half width"]
+    groups = results.groupby(["model", "draws from"], sort=False)
+    table = groups.mean()
+    table.insert(2, "1.96 SD of estimates", 1.96 * groups["estimate"].std())
+    runner.publish(table, ["pooling"], options.write)
 
 
 if __name__ == "__main__":

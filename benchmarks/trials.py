@@ -1,61 +1,126 @@
-"""One method filling one table: its score and time, and for tabdae its intervals."""
+"""One method on one table with hidden cells, and every score that its one fit can give."""
 
 import time
-from typing import Any
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.peers import PEERS
-from benchmarks.protocol import Gaps, column_scores, hide, load
+from benchmarks import peers
+from benchmarks.cache import Cache
+from benchmarks.protocol import Gaps, hide, load, scores
 
-_CONTINUOUS = 20  # distinct values; with fewer, whole-number ends cover more than they promise
-
-
-def peer(name: str, table_name: str, gaps: Gaps, rate: float) -> dict[str, Any]:
-    table = load(table_name)
-    holed = hide(table, gaps, rate)
-    start = time.perf_counter()
-    filled = PEERS[name](holed, 0)
-    seconds = time.perf_counter() - start
-    return {"score": column_scores(table, holed, filled).mean(), "seconds": seconds}
-
-
-def ours(effort: Any, table_name: str, gaps: Gaps, rate: float, seed: int) -> dict[str, Any]:
-    """`seconds` covers just what `tabdae.fill` does, with no option but effort and seed."""
+if TYPE_CHECKING:
     from tabdae import Imputer
 
-    table = load(table_name)
-    holed = hide(table, gaps, rate)
-    start = time.perf_counter()
-    imputer = Imputer(effort, random_state=seed, device="cpu").fit(holed)
-    filled = imputer.transform(holed, reference=holed)
-    seconds = time.perf_counter() - start
+_DRAWS = 5
+_DRAWN_ROWS = 2000  # the energy distance takes every pair of rows
+_EMPTY_ROWS = 1000
+
+Scores = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`seed` chooses the hidden cells, and seeds the method."""
+
+    name: str
+    gaps: Gaps
+    rate: float
+    seed: int
+
+    @cached_property
+    def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The truth, and what the method is given."""
+        table = load(self.name)
+        holed = hide(table, self.gaps, self.rate, self.seed)
+        return table.loc[holed.index].reset_index(drop=True), holed.reset_index(drop=True)
+
+    @cached_property
+    def drawn_rows(self) -> np.ndarray:
+        return np.sort(np.random.default_rng(0).permutation(len(self.tables[0]))[:_DRAWN_ROWS])
+
+    def key(self, method: str) -> tuple[object, ...]:
+        return method, *astuple(self)
+
+
+def missforest(trial: Trial, cache: Cache) -> Scores:
+    (filled,), seconds = _peer("missForest", 1, trial, cache)
+    return {"error": scores.column_scores(*trial.tables, filled).mean(), "seconds": seconds}
+
+
+def mice_cart(trial: Trial, cache: Cache) -> Scores:
+    draws, seconds = _peer("mice-cart", _DRAWS, trial, cache)
+    return _draw_scores(trial, [d.loc[trial.drawn_rows] for d in draws]) | {"seconds": seconds}
+
+
+def ours(method: str, trial: Trial, cache: Cache, draws: bool) -> Scores:
+    """`method` is an effort, with "-unrounded" after it if every number is declared a `number`.
+
+    Scores whose names end in "alone" are without a reference. Draws can cost as much as the fit.
+    """
+    key = trial.key(method)
+    if (recorded := cache.recorded(key)) and draws and "energy" not in recorded:
+        cache.forget(key)
+    return cache.ours(key, lambda: _measure(method, trial, draws))
+
+
+def imputer(effort: str, seed: int, **options: object) -> "Imputer":
+    """An unfitted imputer on one thread. torch is loaded only when a result is not in the cache."""
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    from tabdae import Imputer
+
+    torch.set_num_threads(1)
+    threadpool_limits(1)
+    return Imputer(effort, random_state=seed, device="cpu", **options)
+
+
+def _peer(
+    peer: peers.Peer, draws: int, trial: Trial, cache: Cache
+) -> tuple[list[pd.DataFrame], float]:
+    _, holed = trial.tables
+    result = cache.peer(trial.key(peer), lambda: peers.impute(peer, holed, trial.seed, draws))
+    return result.completed(holed), result.seconds
+
+
+def _measure(method: str, trial: Trial, draws: bool) -> Scores:
+    table, holed = trial.tables
+    effort, _, unrounded = method.partition("-")
+    kinds = dict.fromkeys(table.select_dtypes("number"), "number") if unrounded else None
+    model = imputer(effort, trial.seed, kinds=kinds)
+    start = time.process_time()  # the time is that of `tabdae.fill`
+    reference = model.fit(holed).lend(holed)
+    filled = model.transform(holed, reference)
+    found = {"seconds": time.process_time() - start}
+    for suffix, lent, fills in [("", reference, filled), (" alone", None, model.transform(holed))]:
+        stated = model.summary(with_reference=lent is not None)["error"]
+        ratios = scores.stated_over_true(table, holed, fills, stated)
+        measured = {
+            "error": scores.column_scores(table, holed, fills).mean(),
+            "stated": scores.geometric_mean(ratios),
+            "lowest stated": ratios.min(),
+            **scores.coverage(table, holed, *model.intervals(holed, 0.9, lent)),
+        }
+        if draws:
+            measured |= _draw_scores(trial, model.sample(holed.loc[trial.drawn_rows], _DRAWS, lent))
+        found |= {name + suffix: score for name, score in measured.items()}
+    return found | (_empty_row_variances(model, table) if draws else {})
+
+
+def _draw_scores(trial: Trial, draws: list[pd.DataFrame]) -> Scores:
+    table, holed = (frame.loc[trial.drawn_rows] for frame in trial.tables)
     return {
-        "score": column_scores(table, holed, filled).mean(),
-        "seconds": seconds,
-        "alone": column_scores(table, holed, imputer.transform(holed)).mean(),
-        "intervals": _coverage(table, holed, *imputer.intervals(holed)),
-        "intervals_with_reference": _coverage(table, holed, *imputer.intervals(holed, 0.9, holed)),
+        "energy": scores.energy_distance(table, draws),
+        "CRPS": scores.crps(table, holed, draws),
     }
 
 
-def _coverage(
-    table: pd.DataFrame, holed: pd.DataFrame, lower: pd.DataFrame, upper: pd.DataFrame
-) -> dict[str, float]:
-    """Of 90% intervals over the hidden cells of continuous columns."""
-    names = [n for n in lower if table[n].nunique() > _CONTINUOUS and holed[n].isna().any()]
-    truth, hidden = table[names], holed[names].isna()
-    covered = (lower[names] <= truth) & (truth <= upper[names]) & hidden
-    widths = ((upper[names] - lower[names]) / truth.std()).where(hidden).mean(axis=1)
-    gaps = holed.isna().sum(axis=1)[widths.notna()]
-    shares, counts = covered.sum() / hidden.sum(), hidden.sum()
-    # Both the cells that are scored and the half as many that calibrated are a sample.
-    errors = np.sqrt(0.09 * (1 / counts + 1 / (holed[names].count() / 10).clip(upper=1000)))
-    return {
-        "coverage": covered.sum().sum() / counts.sum(),
-        "worst_column": shares.min(),
-        "worst_z": ((shares - 0.9) / errors).min(),
-        "widening": widths[gaps.index[gaps > gaps.median()]].mean()
-        / widths[gaps.index[gaps <= gaps.median()]].mean(),
-    }
+def _empty_row_variances(model: "Imputer", table: pd.DataFrame) -> Scores:
+    """The variance of each numeric column's draws for wholly empty rows, over the data's."""
+    (drawn,) = model.sample(table.head(0).reindex(range(_EMPTY_ROWS)), 1)
+    ratios = drawn.var(numeric_only=True) / table.var(numeric_only=True)
+    return {"variance": ratios.median(), "lowest variance": ratios.min()}

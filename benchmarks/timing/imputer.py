@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.peers import miceforest_kernel
 from benchmarks.protocol import hide, load
 from benchmarks.timing.case import Case, Work
 
@@ -71,8 +70,12 @@ def _new_rows(alone: bool, folder: Path) -> Work:
 
 
 def _peer_rows(alone: bool, folder: Path) -> Work:
+    import miceforest  # needs pandas below 3, so it lives in an environment of its own
+
     table, new = _tables()
-    kernel, batches = miceforest_kernel(table, 0), _batches(new, alone)
+    kernel = miceforest.ImputationKernel(table, mean_match_candidates=0, random_state=0)
+    kernel.mice(5, num_threads=1)
+    batches = _batches(new, alone)
     return lambda: [kernel.impute_new_data(batch).complete_data() for batch in batches]
 
 

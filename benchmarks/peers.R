@@ -1,0 +1,38 @@
+# Serves R's imputers to peers.py, so that R starts once. A line of input names a method, a seed,
+# a number of draws and a CSV file, in which labels are codes in columns whose names start with "f".
+# The file is replaced by the fills, a line for each draw, and the answer is the CPU seconds taken.
+suppressPackageStartupMessages({
+  library(missForest)
+  library(mice)
+})
+
+# By default mice leaves a column empty if it is nearly collinear with another.
+by_mice <- function(table, draws, ...) {
+  complete(mice(table, m = draws, printFlag = FALSE, remove.collinear = FALSE, ...), "all")
+}
+imputers <- list(
+  missForest = function(table, draws) list(missForest(table, num.threads = 1)$ximp),
+  mice = by_mice,
+  "mice-cart" = function(table, draws) by_mice(table, draws, method = "cart")
+)
+
+fills <- function(completed, missing) {
+  as_numbers <- function(x) if (is.factor(x)) as.numeric(levels(x))[x] else x
+  sapply(completed, as_numbers)[missing]
+}
+
+input <- file("stdin", "r")
+while (length(line <- readLines(input, 1))) {
+  request <- setNames(as.list(strsplit(line, "\t")[[1]]), c("method", "seed", "draws", "path"))
+  table <- read.csv(request$path, colClasses = "numeric")
+  labels <- startsWith(names(table), "f")
+  table[labels] <- lapply(table[labels], factor)
+  set.seed(as.integer(request$seed))
+  time <- system.time(gcFirst = FALSE, capture.output(
+    completed <- suppressWarnings(imputers[[request$method]](table, as.integer(request$draws)))
+  ))
+  drawn <- do.call(rbind, lapply(completed, fills, is.na(table)))
+  write.table(drawn, request$path, na = "nan", row.names = FALSE, col.names = FALSE)
+  cat(time[["user.self"]] + time[["sys.self"]], "\n")
+  flush(stdout())
+}
