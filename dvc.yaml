@@ -56,6 +56,8 @@ stages:
     - src/tabdae/table/files/workbook
     - src/tabdae/table/kinds.py
     - src/tabdae/table/labels.py
+    - src/tabdae/table/names.py
+    - src/tabdae/table/personal.py
     - src/tabdae/table/sample.py
     - src/tabdae/table/text.py
     - src/tabdae/table/times.py
@@ -240,6 +242,8 @@ stages:
     - src/tabdae/table/encoder.py
     - src/tabdae/table/kinds.py
     - src/tabdae/table/labels.py
+    - src/tabdae/table/names.py
+    - src/tabdae/table/personal.py
     - src/tabdae/table/text.py
     - src/tabdae/table/times.py
     params:

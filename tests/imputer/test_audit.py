@@ -147,7 +147,8 @@ def test_a_new_label_is_no_surprise_among_many_rare_ones():
     towns = [f"town{number}" for number in range(40)] * 2 + ["capital"] * 80
     table = pd.DataFrame({"town": towns, "paid": ["yes", "no"] * 80})
     new = pd.DataFrame({"town": ["village"], "paid": ["maybe"]})
-    scores = Imputer("fast", random_state=0).fit(table).audit(new).set_index("column")["score"]
+    imputer = Imputer("fast", random_state=0, kinds={"town": "category"}).fit(table)
+    scores = imputer.audit(new).set_index("column")["score"]
     assert scores["paid"] > 2
     assert scores["town"] < 0.5
 

@@ -101,7 +101,10 @@ def test_an_odd_number_is_believed_where_it_is_the_sign_of_a_rare_label():
 
 def test_a_lone_column_of_hundreds_of_labels_is_filled_with_its_commonest():
     labels = pd.Categorical([f"L{number % 400}" for number in range(1600)] + ["L7"] * 400 + [None])
-    assert fill(pd.DataFrame({"k": labels}), effort="fast", random_state=0)["k"].iloc[-1] == "L7"
+    filled = fill(
+        pd.DataFrame({"k": labels}), effort="fast", kinds={"k": "category"}, random_state=0
+    )
+    assert filled["k"].iloc[-1] == "L7"
 
 
 def test_the_largest_float_as_a_mark_of_gaps_is_refused_by_name():

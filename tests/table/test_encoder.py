@@ -186,7 +186,7 @@ def test_no_identifier_is_stored():
 def test_memory_does_not_grow_with_rows_times_categories():
     frame = pd.DataFrame({"x": [f"c{n % 5000}" for n in range(20_000)]})
     tracemalloc.start()
-    encoder = Encoder.fit(frame)
+    encoder = Encoder.fit(frame, kinds={"x": "category"})
     encoder.fill(frame, encoder.encode(frame))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -46,7 +46,7 @@ CASES = {
         "digits with an open end": ["1", "2", "3", "4+"] * 10,
         "phrases": MEDIA * 40,
         "store_id": [7, 19, 23] * 10,
-        "thousands": RNG.integers(3000, size=6000).astype(str),
+        "thousands": np.arange(3000).repeat(20).astype(str),
         "mixed": [1, "a", 1, "a"],
     },
     "identifier": {
@@ -82,7 +82,7 @@ def test_kind_is_inferred(kind, name):
         (
             "modeldata",
             "tate_text",
-            {"id": "identifier", "artist": "category", "title": "text", "medium": "text"},
+            {"id": "identifier", "artist": "identifier", "title": "text", "medium": "text"},
         ),
         ("modeldata", "training_data", {"product": "identifier", "review": "text"}),
         ("dplyr", "starwars", {"name": "identifier", "homeworld": "category"}),

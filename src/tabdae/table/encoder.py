@@ -15,6 +15,7 @@ from tabdae.schema import KINDS, Schema
 from tabdae.table.cells import Floats, gaps, read_numbers, valueless, write
 from tabdae.table.columns import Category, Continuous, Kept
 from tabdae.table.kinds import COLUMN_KINDS, ColumnKind, infer_kind
+from tabdae.table.personal import without_contacts
 from tabdae.table.text import Text
 
 MAX_COLUMNS = 20_000
@@ -157,6 +158,8 @@ def _fit_column(
         raise ValueError(f'the kind of "{name}" must be one of {COLUMN_KINDS}, got {kind!r}')
     if kind is None or _has_no_value(series.array):
         kind = infer_kind(series, rows)
+        if kind == "category":  # only a declared one may hold what singles someone out
+            return Category.fit(name, kind, without_contacts(series.array))
     match kind:
         case "identifier" | "empty":
             return Kept(name, kind)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tabdae.table.cells import ISO_TIME, NUMBERS, gaps, read_numbers, valueless
 from tabdae.table.days import are_times
 from tabdae.table.labels import tally
+from tabdae.table.personal import are_personal, are_personal_numbers, have_few_rows
 
 ColumnKind = Literal[
     "number", "count", "category", "ordinal", "boolean", "date", "text", "identifier", "empty"
@@ -26,7 +27,6 @@ _REMARK_NAME = re.compile(r"(^| )(comment|remark|notes|description)s?$")
 # Chinese and Japanese put no spaces between words, which have about two characters; Thai has five.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[\u0e00-\u0e7f]{1,5}|(?<!\S)\W?[^\W\d_]")
 _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])")
-_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _WHOLE = re.compile(r" *(0|-?[1-9][0-9]{0,14}) *")
 _ZERO_PADDED = re.compile(r"0\d")
 
@@ -77,10 +77,12 @@ def _number_kind(series: pd.Series, integers: bool, rows: int) -> ColumnKind:
     # Every float beyond 2**53 is whole, which says nothing of what it measures.
     if not integers and ((values % 1).any() or np.abs(values).max() > 2**53):
         return "number"
+    if are_personal_numbers(values):
+        return "identifier"
     name = _name_words(series)
     if _ID_NAME.search(name):
         counts = series.value_counts().to_numpy()
-        return "identifier" if _mostly_once(counts) or _names_individuals(counts) else "category"
+        return "identifier" if _mostly_once(counts) or have_few_rows(counts) else "category"
     if _PERSONAL_NAME.search(name) and len(values) >= 10 and series.dropna().is_unique:
         return "identifier"
     return "identifier" if len(values) == len(series) and _counts_rows(values, rows) else "count"
@@ -122,11 +124,11 @@ def _is_date(cell: object) -> bool:
 
 def _label_kind(present: pd.Series) -> ColumnKind:
     labels, counts = tally(present.array, str(present.name))
+    if are_personal(labels, counts):
+        return "identifier"
     once = int((counts == 1).sum())
     sample = [str(label)[:1000] for label in labels[:: max(1, len(labels) // _SAMPLE)]]
     words = np.mean([len(_WORD.findall(label)) for label in sample])
-    if sum(bool(_EMAIL.fullmatch(label)) for label in sample) > len(sample) / 2:
-        return "identifier"
     name = _name_words(present)
     personal = _ID_NAME.search(name) or _PERSONAL_NAME.search(name)
     coded = np.mean([any(map(str.isdigit, label)) for label in sample]) > 0.5
@@ -134,7 +136,7 @@ def _label_kind(present: pd.Series) -> ColumnKind:
     # Among a handful of rows, a true category's labels may also come once each.
     unique = rare and (len(labels) >= 5 or bool(personal) or words >= 8)
     unique = unique or (
-        bool(personal) and (len(labels) > counts.sum() / 2 or _names_individuals(counts))
+        bool(personal) and (len(labels) > counts.sum() / 2 or have_few_rows(counts))
     )
     open_ended = once >= max(20, len(labels) / 3) or (words >= 8 and len(labels) > 50)
     if words >= 2.5 and (unique or open_ended or _REMARK_NAME.search(name)):
@@ -145,11 +147,6 @@ def _label_kind(present: pd.Series) -> ColumnKind:
 def _mostly_once(counts: NDArray[np.integer], chance: float = 0.5) -> bool:
     """Whether the label of a new row would be new with at least this chance (Good and Turing)."""
     return bool((counts == 1).sum() >= chance * counts.sum())
-
-
-def _names_individuals(counts: NDArray[np.integer]) -> bool:
-    """Many labels with a few rows each, as patients have visits; a shop's id has many rows."""
-    return len(counts) > 20 and bool(np.median(counts) < 20)
 
 
 def _name_words(series: pd.Series) -> str:

@@ -13,6 +13,7 @@ from pandas.api.extensions import ExtensionArray
 from tabdae.schema import Variable
 from tabdae.table.cells import Floats, factorize
 from tabdae.table.columns import Column
+from tabdae.table.personal import redact
 
 _READ = 10_000  # characters of a cell: enough to tell its topics
 _LEARNED = 1_500_000  # characters of a column, which keeps a fit to a few seconds
@@ -24,7 +25,10 @@ _BATCH = 5000
 
 @dataclass(frozen=True, eq=False)
 class Text(Column):
-    """Words and topics, and no text. With too few recurring words, the column is no variable."""
+    """Words and topics; no text, name or contact detail.
+
+    With too few recurring words, the column is no variable.
+    """
 
     kind: Literal["text"]
     words: tuple[str, ...]
@@ -34,23 +38,24 @@ class Text(Column):
     @classmethod
     def fit(cls, name: str, cells: ExtensionArray, seed: int) -> Self:
         from tabdae.methods import plsi_em as em
-        from tabdae.methods.plsi_words import learn_words, text_frequencies
+        from tabdae.methods.plsi_words import count_words, learn_words, text_frequencies
 
         rng = np.random.default_rng(seed)
         # Copies of a text count once, or each word of a repeated text would be kept.
-        texts = list(dict.fromkeys(_distinct(cells)[1]))
+        texts = list({text.lower(): text for text in _distinct(cells)[1]}.values())
         rng.shuffle(texts)
         texts = texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), _LEARNED)]
         # Stop words stay in: "not" and "but" say much about a review.
-        words, counts = learn_words(texts, stop_words=None)
+        words, counts = learn_words([*map(redact, texts)], stop_words=None)
         shared = np.flatnonzero(text_frequencies(counts) >= _MIN_TEXTS)
         if len(shared) < 2:
             return cls(name, "text", (), np.empty((0, 0), np.float32), 1.0)
-        counts = counts[:, shared]
+        words = tuple(words[number] for number in shared)
+        counts = count_words(texts, {word: number for number, word in enumerate(words)})
         size = max(2, min(_MAX_TOPICS, len(texts) // 8, len(shared) // 2))
         beta = em.choose_beta(counts, size, _STEPS, rng)
         _, topics = em.fit(counts, size, beta, _STEPS, rng)
-        return cls(name, "text", tuple(words[number] for number in shared), topics, beta)
+        return cls(name, "text", words, topics, beta)
 
     def __eq__(self, other: Any) -> bool:
         return (
@@ -84,4 +89,4 @@ class Text(Column):
 def _distinct(cells: ExtensionArray) -> tuple[np.ndarray, list[str]]:
     """As `factorize`, with each text cut to the part that is read."""
     positions, texts = factorize(cells.astype("str"))
-    return positions, [text[:_READ].strip().lower() for text in texts]
+    return positions, [text[:_READ].strip() for text in texts]

@@ -1,0 +1,81 @@
+"""Recognise people's names, by Faker's lists of given and family names in many languages."""
+
+import importlib
+import pkgutil
+import re
+import unicodedata
+from functools import cache
+
+_LIST = re.compile(r"(first|last)_(?:\w+_)?names(?:_\w+)?|\w+_(last)_names")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_OF_PLACES = frozenset(["east", "el", "la", "north", "saint", "san", "santa", "south", "west"])
+_TITLES = frozenset(["dr", "herr", "miss", "mme", "mr", "mrs", "prof", "sra"])
+_LONGEST = 60  # characters
+_CHINESE_OR_KOREAN = re.compile(r"[\u3400-\u9fff\uac00-\ud7a3]{2,4}")
+
+
+def is_name(word: str) -> bool:
+    """Whether someone is called this, as many places, colours and firms also are."""
+    given, family = _lexicon()
+    return (bare := _bare(word)) in given or bare in family
+
+
+def is_given_name(word: str) -> bool:
+    return _bare(word) in _lexicon()[0]
+
+
+def is_full_name(label: str) -> bool:
+    """As in `Maria Garcia`, `GARCIA, M.`, `maria_garcia` and `Dr Okoye`."""
+    if _CHINESE_OR_KOREAN.fullmatch(label):
+        return label[0] in _lexicon()[1] and label[1:] in _lexicon()[0]
+    words = _words(" ".join(label.split(",", 1)[::-1]))
+    if len(words) < 2 or words[0] in _OF_PLACES or re.search(r"[\d/:]", label):
+        return False
+    given, family = _lexicon()
+    first, *others = words
+    if first in _TITLES or (len(first) == 1 and words[-1] in family):
+        return True
+    if first in family and others[-1] in given:
+        return True
+    # The lists have most people's given name, but far from every family name.
+    is_capitalised = label[0].isupper() and label.split()[-1][0].isupper()
+    return first in given and (is_capitalised or not family.isdisjoint(others))
+
+
+def may_be_name(label: str) -> bool:
+    """On weaker evidence: in any case, alone, or run together as in `mgarcia` and `王伟`."""
+    words, (given, family) = _words(label), _lexicon()
+    if _CHINESE_OR_KOREAN.fullmatch(label):
+        return label[0] in family or label[:2] in family
+    if len(words) != 1:
+        return is_full_name(label.replace("_", " ").title())
+    (word,) = words
+    joined = (word[:cut] in given and word[cut:] in family for cut in range(3, len(word) - 2))
+    with_initial = len(word) > 4 and word[1:] in family
+    return len(word) > 2 and (is_name(word) or with_initial or any(joined))
+
+
+def _words(label: str) -> list[str]:
+    return _LETTERS.findall(_bare(label)) if len(label) <= _LONGEST else []
+
+
+def _bare(text: str) -> str:
+    """In lower case, and without accents or vowel marks."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    kept = (letter for letter in letters if not unicodedata.category(letter).startswith("M"))
+    return unicodedata.normalize("NFC", "".join(kept))
+
+
+@cache
+def _lexicon() -> tuple[frozenset[str], frozenset[str]]:
+    """Given names and family names. They are loaded only once a column could hold some."""
+    from faker.providers import person
+
+    names: dict[str, set[str]] = {"first": set(), "last": set()}
+    for locale in pkgutil.iter_modules(person.__path__, f"{person.__name__}."):
+        for attribute, listed in vars(importlib.import_module(locale.name).Provider).items():
+            if (found := _LIST.fullmatch(attribute)) and isinstance(listed, tuple | list | dict):
+                names[found[1] or found[2]].update(listed)
+    return frozenset(map(_bare, names["first"])), frozenset(map(_bare, names["last"]))
