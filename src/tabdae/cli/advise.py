@@ -40,7 +40,7 @@ def advise(
       tabdae advise abalone.csv --target rings --cost shell_weight=0.05 --cost sex=inf
     """
     from tabdae.cli import steps, summary, targets
-    from tabdae.table.files import check_writable
+    from tabdae.table.files import check_writable, write_frame
     from tabdae.table.files.options import check_known
 
     texts = pairs(cost, "--cost", "COLUMN=COST, such as weight=0.05")
@@ -72,7 +72,8 @@ def advise(
     first = advisor.advise(frame[:0].reindex([0])).item()
     lines = [f"new row: {_step(first)}"]
     if output:
-        table.write(output, frame[[]], advice.astype("str").to_frame(added))
+        write_frame(table.content(output, frame[[]], advice.astype("str").to_frame(added)), output)
+        summary.show_loss(table, output)
         say(lines[0])
         return
     for row, wanted in enumerate(frame.reindex(columns=[target])[target].isna()):

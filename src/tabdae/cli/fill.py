@@ -80,5 +80,6 @@ def fill(
         counts, unknown = job.write("Filling", work, *drawings)
     rows = None if learned is None else len(learned)
     summary.show_columns(job.account, job.imputer, unknown, rows, counts)
+    summary.show_loss(job.account, output)
     written = summary.listed("standard output" if p == "-" else p for p in request.paths)
     say(f"Filled {counted(sum(counts.values()), 'cell')}, and wrote {written}.")

@@ -50,6 +50,7 @@ def predict(
         _, unknown = job.write("Predicting", work)
 
     summary.show_account(job.account, columns, unknown)
+    summary.show_loss(job.account, output)
     errors = imputer.summary().to_dict("index")[target.name]
     error, naive = (error_in_units(target, errors[key]) for key in ("error", "naive_error"))
     say(f"Predicted {column} for {counted(job.account.rows, 'row')}, in the column {title}.")

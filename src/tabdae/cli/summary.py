@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tabdae.cli.steps import modelled
@@ -11,6 +12,7 @@ from tabdae.report.wording import counted, error_in_units
 from tabdae.table.files import Table
 from tabdae.table.files.formats import FORMATS
 from tabdae.table.files.options import shown
+from tabdae.table.files.output import loss_in
 from tabdae.table.files.read_summary import Account
 
 if TYPE_CHECKING:
@@ -82,6 +84,11 @@ def show_columns(
         say(f"\nFrom {counted(cells, 'row')} these errors are rough; see tabdae evaluate.")
     if filled is not None:
         _show_unfilled(table, columns, filled)
+
+
+def show_loss(table: Table | Account, path: str | Path) -> None:
+    if loss := loss_in(path, table.lost):
+        say(loss)
 
 
 def listed(items: Iterable[str]) -> str:

@@ -75,7 +75,7 @@ FORMATS = {
             "Excel",
             b"PK\x03\x04",
             (".xlsx", ".xlsm"),
-            locked="formulas and merged cells are never written over",
+            locked="formulas, pictures and merged cells are never written over",
         ),
         Format(
             "parquet",

@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
@@ -63,6 +63,12 @@ def check_holds(path: str | Path, rows: int) -> None:
         raise ValueError(f"a new workbook has no macros, so must end in .xlsx, got {path}")
     if format_of(path).name == "workbook" and rows > MAX_ROWS:
         raise ValueError(f"a sheet holds {MAX_ROWS:,} rows at most, got {rows:,}; write .csv")
+
+
+def loss_in(path: str | Path, lost: Mapping[str, str]) -> str:
+    """A sentence on what is `lost` of a table in an output at `path`, if anything is."""
+    suffix = ".csv" if str(path) == STANDARD else suffix_of(path)
+    return f"A {suffix} file does not keep the input's {lost[suffix]}." if suffix in lost else ""
 
 
 @contextmanager

@@ -28,6 +28,7 @@ class Account:
     left_out: tuple[str, ...]
     markers: Tallies
     kept: Tallies
+    lost: Mapping[str, str]
 
     @classmethod
     def of(cls, table: Table, in_folder: bool = False) -> Self:
@@ -43,6 +44,7 @@ class Account:
             tuple(f"{unit} {line}{where}" for line in table.left_out),
             table.markers,
             table.kept,
+            table.lost,
         )
 
     def merged(self, later: "Account") -> "Account":

@@ -1,5 +1,6 @@
 """A table that remembers its file, so that it can be written back with only its gaps changed."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,7 @@ from tabdae.table.cells import valueless
 from tabdae.table.files.cells import Positions
 from tabdae.table.files.formats import TABBED, Content, format_of, suffix_of
 from tabdae.table.files.options import check_distinct, check_known
-from tabdae.table.files.output import check_holds, check_writable, write_frame
+from tabdae.table.files.output import check_holds, check_writable, loss_in, write_frame
 from tabdae.table.files.typed import Changes, Typed
 
 
@@ -47,8 +48,9 @@ class Table:
     the lines of titles, units, totals and notes. `markers` counts, for each column, the cells
     taken as gaps by their text ("" is an empty cell), and `kept` those that look like gaps but
     were taken as values. `locked` gives the positions of gaps that are never written: a workbook's
-    formulas and merged cells, and Parquet's lists, records and bytes. `kept` and `locked` hold only
-    the columns that have any. In a chunk of a table, `start` counts the observations before it.
+    formulas, pictures and merged cells, and Parquet's lists, records and bytes. `kept` and `locked`
+    hold only the columns that have any. `lost` says, by suffix, what an output would not keep. In a
+    chunk of a table, `start` counts the observations before it.
     """
 
     name: str
@@ -65,6 +67,7 @@ class Table:
     left_out: tuple[int, ...] = ()
     kept: dict[str, dict[str, int]] = field(default_factory=dict)
     locked: dict[str, Positions] = field(default_factory=dict)
+    lost: dict[str, str] = field(default_factory=dict)
     start: int = 0
 
     @classmethod
@@ -98,6 +101,8 @@ class Table:
         manner it is written.
         """
         write_frame(self.content(path, filled, extra, like), path)
+        if loss := loss_in(path, self.lost):
+            warnings.warn(loss, stacklevel=2)
 
     def content(
         self,

@@ -13,7 +13,8 @@ from tabdae.table.files.options import ReadOptions
 from tabdae.table.files.parts import Part
 from tabdae.table.files.table import Table
 from tabdae.table.files.workbook.file import Workbook
-from tabdae.table.files.workbook.sheets import write_sheet
+from tabdae.table.files.workbook.new import write_sheet
+from tabdae.table.files.workbook.package import undamaged
 
 
 def read(parts: Sequence[Part], options: ReadOptions, size: int | None, spread: Spread) -> Source:
@@ -21,7 +22,9 @@ def read(parts: Sequence[Part], options: ReadOptions, size: int | None, spread: 
     (part,) = parts
     with part.reading():
         book = Workbook.read(part.read_bytes(), options)
-    details = {"sheet": book.sheet, "locked": book.locked_gaps()}
+        with undamaged():
+            lost = {".xlsx": "macros"} if book.package.has_macros else {}
+    details = {"sheet": book.tab.title, "locked": book.locked_gaps(), "lost": lost}
     return Source.whole(Table.of_grid(part.name, "workbook", book.typed, book, **details))
 
 

@@ -1,199 +1,166 @@
 """A table on a sheet of an Excel workbook."""
 
-import io
-import re
-import warnings
-import zipfile
-from copy import copy
-from dataclasses import dataclass
-from datetime import datetime, time
-from functools import partial
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
-import openpyxl
 import pandas as pd
-from openpyxl.cell import Cell, MergedCell
-from openpyxl.styles.numbers import is_date_format
-from openpyxl.worksheet.worksheet import Worksheet
 
-from tabdae.table.files.cells import Grid, Mask, Positions, texts, trimmed
+from tabdae.table.files.cells import Grid, Positions, matching
 from tabdae.table.files.formats import suffix_of
-from tabdae.table.files.layout import Layout, find_layout
+from tabdae.table.files.layout import Layout
 from tabdae.table.files.numbers import look_two_ways
-from tabdae.table.files.options import (
-    MAX_SHEET_CELLS,
-    MAX_WORKBOOK_BYTES,
-    ReadOptions,
-    check_known,
-    shown,
-)
+from tabdae.table.files.options import ReadOptions, check_known, shown
 from tabdae.table.files.typed import Changes, Typed
-from tabdae.table.files.workbook.formulas import saved
-from tabdae.table.files.workbook.sheets import set_value
-
-_ZERO_PADDED = re.compile("00+")  # the number format of a postcode
+from tabdae.table.files.workbook.durations import CLOCK, Durations, clock_spans
+from tabdae.table.files.workbook.grid import SheetGrid, styles_of
+from tabdae.table.files.workbook.package import Package, Tab, undamaged
+from tabdae.table.files.workbook.sheet import Sheet
+from tabdae.table.files.workbook.splice import Entries, spliced
+from tabdae.table.files.workbook.values import NumberFormat
 
 
 @dataclass(frozen=True)
 class Workbook:
-    """A workbook as it was read. The masks cover the grid: (rows, columns).
-
-    A `native` cell holds a number, date or truth value, not text. A `locked` cell holds a formula
-    or is merged into another, and is never written.
-    """
-
-    data: bytes
-    sheet: str
+    package: Package
+    tab: Tab
+    cells: SheetGrid
     typed: Typed
-    native: Mask
-    locked: Mask
 
     @classmethod
-    def read(cls, data: bytes, options: ReadOptions) -> "Workbook":
-        sheet = _choose(_load(data), options.sheet)
-        top = (options.skip or 0) + 1
-        rows = _rows(sheet, top)
-        shape = (len(rows), sheet.max_column)
-        formulas = np.array([c.data_type == "f" for row in rows for c in row], bool).reshape(shape)
-        merged = np.array([isinstance(c, MergedCell) for row in rows for c in row], bool)
-        if formulas.any():
-            sheet = _load(data, data_only=True)[sheet.title]
-            rows = _rows(sheet, top)
-        cells = _unmerged(sheet, [cell for row in rows for cell in row])
-        native = np.array([not isinstance(c.value, str | None) for c in cells], bool).reshape(shape)
-        edges, lines = np.arange(len(rows) + 1) * shape[1], np.arange(len(rows)) + top
-        grid = Grid(trimmed(texts(map(_text, cells))), edges, lines, "row")
-        layout = find_layout(grid, options)
-        typed = Typed.read(grid, layout, options, _native_columns(grid, layout, native, options))
-        return cls(data, sheet.title, typed, native, formulas | merged.reshape(shape))
+    def read(cls, data: bytes, options: ReadOptions) -> Self:
+        package = Package(data)
+        tab, sheet = _choose(package, options.sheet)
+        with undamaged():
+            ranges = package.tables(tab)
+        cells = SheetGrid.of(sheet, package)
+        grid, layout = cells.table(options, ranges)
+        typed = Typed.read(grid, layout, options, _native_columns(cells, grid, layout, options))
+        return cls(package, tab, cells, _with_durations(typed, cells, package, options))
 
     def locked_gaps(self) -> dict[str, Positions]:
         """The observations whose gap is locked, in the columns that have any."""
-        layout, gaps = self.typed.layout, self.typed.frame.isna()
+        locked, gaps = self.cells.locked[self._lines - 1], self.typed.frame.isna()
         found = {
-            name: np.flatnonzero(self.locked[layout.rows, at] & gaps[name].to_numpy())
-            for name, at in layout.columns.items()
+            name: np.flatnonzero(locked[:, at] & gaps[name].to_numpy())
+            for name, at in self.typed.layout.columns.items()
         }
         return {name: rows for name, rows in found.items() if len(rows)}
 
     def changed(self, changes: Changes, path: str | Path) -> bytes:
-        book = _load(self.data, rich_text=True, keep_vba=suffix_of(path) == ".xlsm")
-        sheet, layout, lines = book[self.sheet], self.typed.layout, self.typed.grid.lines
+        part, layout, entries = self.tab.part, self.typed.layout, {}
+        sheet = Sheet.parse(self.package.part(part))
         for name, values in changes.fills.items():
-            self._put(sheet, layout.columns[name] + 1, values, name)
-        # A note or a formula may stand to the right of the table.
-        taken = self.typed.grid.used.reshape(self.locked.shape) | self.locked
-        free = int(np.flatnonzero(taken[layout.header or 0 :].any(axis=0)).max()) + 2
-        for column, (title, values) in enumerate(changes.extra.items(), free):
-            self._put(sheet, column, values.dropna(), changes.like.get(str(title)))
+            entries |= self._entries(layout.columns[name] + 1, values, name)
+        for column, (title, values) in enumerate(changes.extra.items(), self._free_column(sheet)):
+            entries |= self._entries(column, values.dropna(), changes.like.get(str(title)))
             if layout.header is not None:
-                cell = sheet.cell(lines[layout.header], column)
-                for part in ("font", "fill", "border", "alignment"):
-                    setattr(cell, part, copy(getattr(sheet.cell(cell.row, layout.width), part)))
-                set_value(cell, title)
-        return saved(book, partial(_load, self.data, data_only=True))
+                row = int(self.typed.grid.lines[layout.header])
+                entries[row, column] = title, int(self.cells.styles[row - 1, layout.width - 1])
+        parts = spliced(self.package, part, sheet, entries) if entries else {}
+        with undamaged():
+            return self.package.saved(parts, macros=suffix_of(path) == ".xlsm")
 
-    def _put(self, sheet: Worksheet, column: int, values: pd.Series, like: str | None) -> None:
-        """Write `values` down a column, with the type and number format of the column `like`."""
-        typed, style = self.typed, None
-        lines = typed.grid.lines[typed.layout.rows]
-        if like is not None:
-            position = typed.layout.columns[like]
-            native = self.native[typed.layout.rows, position]
-            if 2 * native.sum() >= typed.frame[like].count():
-                style = sheet.cell(lines[native.argmax()], position + 1).number_format
-                values = _native_again(typed.rounded(values, like), style)
+    @property
+    def _lines(self) -> Positions:
+        return self.typed.grid.lines[self.typed.layout.rows]
+
+    def _free_column(self, sheet: Sheet) -> int:
+        """A note, a formula or merged cells may stand to the right of the table."""
+        top = int(self.typed.grid.lines[self.typed.layout.header or 0])
+        taken = (self.cells.text[top - 1 :] != "") | self.cells.locked[top - 1 :]
+        spans = (s for s in (*sheet.merged, *sheet.spills) if s.bottom >= top)
+        beside = (span.right for span in spans if span.top <= self._lines[-1])
+        return max([int(np.flatnonzero(taken.any(axis=0)).max()) + 1, *beside]) + 1
+
+    def _entries(self, column: int, values: pd.Series, like: str | None) -> Entries:
+        """`values` down a column, with the type and the usual style of the column `like`."""
+        style = None
+        if like is not None and len(values):
+            at, present = self.typed.layout.columns[like], self.typed.frame[like].notna()
+            rows = self._lines[present] - 1
+            native = self.cells.native[rows, at]
+            as_text = 2 * native.sum() < len(rows)
+            styles = Counter(self.cells.styles[rows[native != as_text], at].tolist())
+            style = max(styles, key=styles.__getitem__, default=None)
+            if as_text:
+                values = self.typed.spell(values, like).to_pandas().set_axis(values.index)
             else:
-                values = typed.spell(values, like).to_pandas().set_axis(values.index)
-        for line, value in zip(lines[values.index].tolist(), values.tolist(), strict=True):
-            cell = sheet.cell(line, column)
-            if style and cell.number_format in ("General", "@"):
-                cell.number_format = style
-            set_value(cell, value)
+                values = self._stored(values, like, style)
+        rows = self._lines[values.index].tolist()
+        return {(row, column): (v, style) for row, v in zip(rows, values.tolist(), strict=True)}
+
+    def _stored(self, values: pd.Series, like: str, style: int | None) -> pd.Series:
+        """What was read from number cells goes back as numbers: codes, times, and 20200131."""
+        format = self.package.formats.get(style or 0, NumberFormat())
+        labels = self.typed.spell(values, like).to_pandas().set_axis(values.index)
+        values = self.typed.rounded(values, like)
+        if values.dtype.kind in "iuf":
+            return values
+        digits = labels.str.fullmatch(
+            r"\d{1,15}" if format.digits else r"-?(0|[1-9]\d{0,14})(\.\d+)?"
+        )
+        values = values.astype(object).mask(digits, pd.to_numeric(labels[digits]))
+        times = labels.str.fullmatch(CLOCK) & format.temporal
+        return values.mask(times, clock_spans(labels[times]).astype(object))
 
 
-def _native_columns(grid: Grid, layout: Layout, native: Mask, options: ReadOptions) -> list[str]:
+def _choose(package: Package, title: str | None) -> tuple[Tab, Sheet]:
+    """The sheet of this title, or else the first visible one that can hold a table."""
+    with undamaged():
+        tabs = package.tabs()
+    if title is not None:
+        check_known([title], [tab.title for tab in tabs], "sheet")
+        tabs = [tab for tab in tabs if tab.title == title]
+    passed = []
+    for tab in [tab for tab in tabs if tab.visible] or tabs:
+        with undamaged():
+            sheet = Sheet.parse(package.part(tab.part))
+        held = [cell for cell in sheet.cells if cell.stored]
+        flaws = len({cell.row for cell in held}) < 2, len({cell.column for cell in held}) < 2
+        if not any(flaws):
+            return tab, sheet
+        passed.append((flaws, tab, sheet))
+    return min(passed, key=lambda each: each[0])[1:]
+
+
+def _native_columns(
+    cells: SheetGrid, grid: Grid, layout: Layout, options: ReadOptions
+) -> list[str]:
     """The columns with native cells, whose decimal point says nothing of text such as 1.234."""
-    names = [name for name, at in layout.columns.items() if native[layout.rows, at].any()]
+    native = cells.native[grid.lines[layout.rows] - 1]
+    names = [name for name, at in layout.columns.items() if native[:, at].any()]
     for name in names:
         position = layout.columns[name]
-        cells = grid.column(layout.rows, position)
-        unclear = look_two_ways(cells) & ~native[layout.rows, position]
+        column = grid.column(layout.rows, position)
+        unclear = look_two_ways(column) & ~native[:, position]
         holds_numbers = options.kind(name) in (None, "number", "count")
         if unclear.any() and options.decimal != "." and holds_numbers:
             raise ValueError(
                 f"{grid.place(layout.rows[unclear.argmax()])}, column {shown(name)}: "
-                f"{shown(cells[unclear.argmax()].as_py())} is text among numbers.\n"
+                f"{shown(column[unclear.argmax()].as_py())} is text among numbers.\n"
                 "Retype it, or pass --decimal . if a point is its decimal mark"
             )
     return names
 
 
-def _native_again(labels: pd.Series, style: str) -> pd.Series:
-    """Labels that were read from number cells go back as numbers, and those from times as times."""
-    if labels.dtype != "str":
-        return labels
-    if is_date_format(style):
-        times = labels.str.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?")
-        moments = pd.to_datetime(labels[times], format="mixed")
-        return labels.astype(object).mask(times, moments.dt.time)
-    pattern = r"\d{1,15}" if _ZERO_PADDED.fullmatch(style) else r"-?(0|[1-9]\d{0,14})(\.\d+)?"
-    digits = labels.str.fullmatch(pattern)
-    return labels.astype(object).mask(digits, pd.to_numeric(labels[digits]))
-
-
-def _load(data: bytes, **settings: bool) -> openpyxl.Workbook:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size <= MAX_WORKBOOK_BYTES:
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                return openpyxl.load_workbook(io.BytesIO(data), **settings)
-    except Exception as error:  # a damaged archive fails in zipfile, zlib, XML or openpyxl
-        raise ValueError(
-            f"expected an .xlsx workbook, got a damaged one or another archive ({error})"
-        ) from error
-    raise ValueError(f"a workbook may unpack to {MAX_WORKBOOK_BYTES:,} bytes at most, got {size:,}")
-
-
-def _choose(book: openpyxl.Workbook, name: str | None) -> Worksheet:
-    """The sheet of this name, or else the first visible one that can hold a table."""
-    sheets = book.worksheets
-    if name is not None:
-        check_known([name], [sheet.title for sheet in sheets], "sheet")
-        return book[name]
-    return min(sheets, key=lambda s: (s.sheet_state != "visible", s.max_row < 2, s.max_column < 2))
-
-
-def _rows(sheet: Worksheet, top: int) -> list[tuple[Cell, ...]]:
-    if sheet.max_row * sheet.max_column > MAX_SHEET_CELLS:
-        raise ValueError(
-            f"a sheet may span {MAX_SHEET_CELLS:,} cells at most, got {sheet.dimensions}; "
-            "save it as CSV"
-        )
-    return list(sheet.iter_rows(min_row=top))
-
-
-def _unmerged(sheet: Worksheet, cells: list[Cell]) -> list[Cell]:
-    """A cell that is merged down a column holds for every row that it covers."""
-    anchors = {
-        place: span.start_cell
-        for span in sheet.merged_cells.ranges
-        if span.min_col == span.max_col
-        for place in span.cells
-    }
-    return [anchors.get((cell.row, cell.column), cell) for cell in cells] if anchors else cells
-
-
-def _text(cell: Cell) -> str:
-    value = cell.value
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int) and _ZERO_PADDED.fullmatch(cell.number_format):
-        return str(value).zfill(len(cell.number_format))
-    if isinstance(value, float):
-        return f"{value:.15g}"  # the digits that Excel itself keeps
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return "" if value is None else str(value)
+def _with_durations(
+    typed: Typed, cells: SheetGrid, package: Package, options: ReadOptions
+) -> Typed:
+    """Times are durations if their format counts the hours on, or if some lie outside a day."""
+    rows = typed.grid.lines[typed.layout.rows] - 1
+    elapsed, clocked = styles_of(package, "duration"), styles_of(package, "time")
+    readings, frame = dict(typed.readings), typed.frame.copy(deep=False)
+    for name, at in typed.layout.columns.items():
+        styles = cells.styles[rows, at][cells.native[rows, at]]
+        if options.kind(name) not in (None, "date") or not np.isin(styles, elapsed + clocked).any():
+            continue
+        column = typed.grid.column(typed.layout.rows, at)
+        present = column.filter(frame[name].notna().to_numpy())
+        outside = matching(present, "(-|2[4-9]|[3-9][0-9]|[0-9]{3}).*").any()
+        if matching(present, CLOCK).all() and (outside or np.isin(styles, elapsed).any()):
+            readings[name] = replace(readings[name], manner=Durations())
+            frame[name] = readings[name].parse(column)[0]
+    return replace(typed, readings=readings, frame=frame)
