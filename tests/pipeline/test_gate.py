@@ -24,7 +24,7 @@ RMSE = "validation.partial.rmse"
         ("test.partial.rmse", 1.0, 9.0, "ok", False),
         ("rows.validation", 10, 99, "ok", False),
         (RMSE, None, 9.0, "new", False),
-        (RMSE, math.nan, 9.0, "new", False),
+        (RMSE, math.nan, 9.0, "base unreadable", False),
         (RMSE, 1.0, None, "missing", False),
         ("test.partial.rmse", 1.0, None, "missing", False),
         (RMSE, 1.0, math.nan, "not finite", True),
@@ -52,6 +52,12 @@ def write_metric(rmse):
     Path(FILE).write_text(json.dumps({"validation": {"partial": {"rmse": rmse}}}))
 
 
+def commit():
+    who = "-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false"
+    for command in ("init -q", "add .", f"{who} commit -qm base"):
+        subprocess.run(["git", *command.split()], check=True)
+
+
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     """A repository whose one commit has an error of 1.0 and allows 10% more."""
@@ -63,9 +69,7 @@ def project(tmp_path, monkeypatch):
     Path("dvc.yaml").write_text(json.dumps({"stages": {"evaluate": stage}}))
     Path("params.yaml").write_text("gate: {default: 0.1}\nsince_renamed: 1")
     write_metric(1.0)
-    who = "-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false"
-    for command in ("init -q", "add .", f"{who} commit -qm base"):
-        subprocess.run(["git", *command.split()], check=True)
+    commit()
 
 
 def test_a_change_cannot_loosen_its_own_gate(project, capsys):
@@ -81,6 +85,20 @@ def test_a_change_cannot_loosen_its_own_gate(project, capsys):
 def test_a_file_that_is_gone_or_spoilt_fails_even_if_accepted(project, text):
     Path(FILE).write_text(text) if text else Path(FILE).unlink()
     assert not check("HEAD", accept=True)
+
+
+@pytest.mark.parametrize("text", [None, '{"validation": '])
+def test_a_base_whose_file_is_gone_or_spoilt_fails(project, capsys, text):
+    Path(FILE).write_text(text) if text else Path(FILE).unlink()
+    commit()
+    write_metric(9.0)
+    assert not check("HEAD")
+    assert "**base unreadable**" in capsys.readouterr().out
+
+
+def test_a_file_that_the_base_never_had_is_new():
+    (change,) = compare({FILE: {RMSE: {"new": 9.0}}}, [FILE], GATE, at_base=[])
+    assert change.verdict == "new"
 
 
 def test_an_unknown_base_is_an_error(project):

@@ -8,6 +8,7 @@ import json
 import math
 import subprocess
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,30 +41,39 @@ class Change:
             return "missing"
         if not _finite(self.new):
             return "not finite"
-        if not _finite(self.old):
+        if self.old is None:
             return "new"
+        if not _finite(self.old):
+            return "base unreadable"
         if self.tolerance is not None and self.new > self.old + self.tolerance * abs(self.old):
             return "worse"
         return "ok"
 
     def fails(self, accept: bool) -> bool:
-        """Accepting lets a metric worsen or go, but not a declared file go, nor a NaN come."""
-        if self.verdict in ("worse", "missing"):
+        """Accepting forgives all but a declared file that is gone, and a NaN that has come."""
+        if self.verdict in ("worse", "missing", "base unreadable"):
             return not (accept and self.key)
         return self.verdict == "not finite"
 
 
-def compare(diff: dict[str, Any], files: list[str], gate: Gate) -> list[Change]:
-    """Every metric in the JSON of `dvc metrics diff --all`, and each of `files` that has none."""
+def compare(
+    diff: dict[str, Any], files: list[str], gate: Gate, at_base: Collection[str] = ()
+) -> list[Change]:
+    """Every metric in the JSON of `dvc metrics diff --all`, and each of `files` that has none.
+
+    DVC passes over a file that it cannot read. If that is one `at_base`, its metrics are not new.
+    """
     changes = []
     for path, metrics in sorted(diff.items()):
         file = Path(path).as_posix()
+        is_unread = file in at_base and all(each.get("old") is None for each in metrics.values())
         for key, values in sorted(metrics.items()):
             split, _, rest = key.partition(".")
             scope, _, metric = rest.partition(".")
             gated = split == "validation"
             tolerance = gate.tolerance(Path(file).stem, scope, metric) if gated else None
-            changes.append(Change(file, key, values.get("old"), values.get("new"), tolerance))
+            old = math.nan if is_unread else values.get("old")
+            changes.append(Change(file, key, old, values.get("new"), tolerance))
     found = {change.file for change in changes if change.new is not None}
     return changes + [Change(file, "", None, None, None) for file in files if file not in found]
 
@@ -103,7 +113,9 @@ def check(base: str, accept: bool = False) -> bool:
     # The tolerances are the base's, so that a change cannot loosen its own gate.
     gate = parse(_git("show", f"{commit}:./params.yaml") or "{}", _GateSection).gate
     diff = json.loads(dvc("metrics", "diff", "--all", "--json", commit))
-    changes = compare(diff, list(declared("metrics")), gate)
+    files = list(declared("metrics"))
+    known = _git("ls-tree", "-r", "--name-only", commit) + _git("show", f"{commit}:./dvc.yaml")
+    changes = compare(diff, files, gate, [file for file in files if file in known])
     print(table(changes, accept))
     failures = sum(change.fails(accept) for change in changes)
     print(f"\nAgainst {base}, the gate {f'fails on {failures}' if failures else 'passes'}.")
