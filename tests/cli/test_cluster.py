@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import types
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,13 @@ import pandas as pd
 import pytest
 
 from tabdae import Imputer
+from tabdae.imputer import lazy
 from tabdae.table import sample
 from tabdae.table.files.output import _Sink
 
 distributed = pytest.importorskip("distributed")
 dd = pytest.importorskip("dask.dataframe")
+cluster = pytest.importorskip("tabdae.cli.cluster")
 
 TINY = ("--chunk-size", 0.001)  # about twenty rows
 
@@ -108,6 +111,58 @@ def test_transform_computes_nothing(holed, homes_model):
     assert imputer.transform(frame).columns.tolist() == holed.columns.tolist()
     with pytest.raises(ValueError, match='no column "price"'):
         imputer.transform(frame.drop(columns="price"))
+
+
+@pytest.mark.parametrize("method", ["transform", "fit_transform"])
+def test_set_output_leaves_a_dask_frame_lazy(holed, homes_model, monkeypatch, method):
+    monkeypatch.setattr(Imputer, "fit", lambda imputer, *_: imputer)
+    imputer = Imputer.load(homes_model)
+    frame = dd.from_pandas(holed[holed.columns[::-1]], npartitions=2)
+    expected = imputer.transform(frame).compute()[holed.columns]
+    filled = getattr(imputer.set_output(transform="pandas"), method)(frame)
+    pd.testing.assert_frame_equal(filled.compute(), expected)
+
+
+@pytest.mark.parametrize(("version", "found"), [(None, "none"), ("0.0.1", "0.0.1")])
+def test_a_worker_without_this_tabdae_is_named(tabdae, holed, client, untrained, version, found):
+    def hide():
+        sys.kept = sys.modules.get("tabdae") or __import__("tabdae")
+        sys.modules["tabdae"] = version and types.SimpleNamespace(__version__=version)
+
+    worker = min(client.nthreads())
+    client.run(hide, workers=[worker])
+    try:
+        outcome = tabdae("fill", "homes.csv", "--scheduler", client.scheduler.address)
+        with pytest.raises(ValueError, match=f"{worker} has {found}"):
+            lazy.sample(dd.from_pandas(holed), 0, None)
+    finally:
+        client.run(lambda: sys.modules.update(tabdae=sys.kept), workers=[worker])
+    assert outcome.status == 1
+    assert f"on every worker, but the worker {worker} has {found}" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("on_worker", "message"),
+    [
+        (lambda path: os.utime(path, (0, 0)), "Filled"),
+        (lambda path: path.write_text(path.read_text().replace("KE", "UG")), "between machines"),
+        (Path.unlink, "every worker must see the table at the same path, but tcp://"),
+    ],
+    ids=["equal", "different", "absent"],
+)
+def test_a_worker_needs_an_equal_copy(
+    tabdae, holed, homes_model, client, monkeypatch, on_worker, message
+):
+    spread, changes = cluster._spread, [on_worker]
+
+    def change_and_spread(*arguments):
+        if changes:
+            changes.pop()(Path("homes.csv"))
+        return spread(*arguments)
+
+    monkeypatch.setattr(cluster, "_spread", change_and_spread)
+    options = "--model", homes_model, *TINY, "--scheduler", client.scheduler.address
+    assert message in tabdae("fill", "homes.csv", *options).err
 
 
 def test_a_killed_worker_loses_and_repeats_no_row(tabdae, holed, homes_model, client, monkeypatch):

@@ -10,6 +10,7 @@ from typing import Any
 from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 from distributed.client import FutureCancelledError
 
+from tabdae.imputer.lazy import check_installed
 from tabdae.table.files.chunks import Spread
 
 _PATIENCE = 30  # seconds, for the scheduler to answer and for a first worker to join
@@ -36,6 +37,7 @@ def connected(address: str) -> Iterator[Spread]:
             client.wait_for_workers(1, _PATIENCE)
         except TimeoutError:
             raise ValueError(f"a scheduler needs a worker, but {address} has none") from None
+        check_installed(client)
         try:
             yield lambda work, pieces: runs.enter_context(closing(_spread(client, work, pieces)))
         except (KilledWorker, FutureCancelledError) as error:
@@ -63,5 +65,12 @@ def _spread(
 
 
 def _run(name: str, piece: Any) -> list[Any]:
-    lodger: Any = get_worker().plugins[name]
-    return list(lodger.work(piece))
+    worker = get_worker()
+    lodger: Any = worker.plugins[name]
+    try:
+        return list(lodger.work(piece))
+    except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+        raise ValueError(
+            f"every worker must see the table at the same path, but {worker.address} cannot open "
+            f"{error.filename or 'it'} ({error.strerror})"
+        ) from None

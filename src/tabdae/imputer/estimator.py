@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from tabdae.imputer.advising import Advisor
 
 
+@lazy.exempt_from_set_output
 class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Learns one model of a table, and predicts any of its cells from the others.
 
@@ -86,11 +87,12 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """A copy of `X` with its gaps filled. Present cells, index and dtypes are unchanged."""
         reference = self.lend(reference)
         if lazy.is_lazy(X):
-            return lazy.each_partition(X, partial(_filled, self._fitted, reference))
-        filled = predicting.fill(self._fitted, self._fitted.query(X, reference))
+            filled = lazy.each_partition(X, partial(_filled, self._fitted, reference))
+        else:
+            filled = predicting.fill(self._fitted, self._fitted.query(X, reference))
         if self._output_is_configured():  # scikit-learn will label the columns as at the fit
             return filled[self._labels_in_fitted_order(filled)]
-        return _restore(X, filled)
+        return filled if lazy.is_lazy(X) else _restore(X, filled)
 
     @usual_settings()
     def predict(self, X: Any, column: Hashable, reference: Any = None) -> Any:

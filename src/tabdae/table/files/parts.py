@@ -1,10 +1,12 @@
 """The files that make up one table."""
 
+import hashlib
 import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Self
 
@@ -15,7 +17,7 @@ from tabdae.table.files.options import shown
 class Part:
     """A file that is read several times, perhaps on other machines, and must stay as it is.
 
-    A short stream is held in memory instead, as `data`.
+    A short stream is held in memory instead, as `data`. With a `digest`, any equal copy will do.
     """
 
     name: str
@@ -24,6 +26,7 @@ class Part:
     size: int
     modified: int
     data: bytes | None = field(default=None, repr=False)
+    digest: bytes | None = None
 
     @classmethod
     def held(cls, name: str, data: bytes, number: int = 0) -> Self:
@@ -34,6 +37,10 @@ class Part:
         state = path.stat()
         return cls(name, path.absolute(), number, state.st_size, state.st_mtime_ns)
 
+    def portable(self) -> Self:
+        """This part for other machines, whose copies may have another modification time."""
+        return replace(self, digest=_digest(self.path, self.size, self.modified))
+
     def open(self) -> IO[bytes]:
         return self.path.open("rb") if self.data is None else io.BytesIO(self.data)
 
@@ -43,12 +50,26 @@ class Part:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Name the file in any error about its content."""
-        if self.data is None and self != Part.of(self.name, self.path, self.number):
-            raise ValueError(f"a table must not change while it is read, but {self.name} did")
+        if self.data is None and self._has_changed():
+            rule = ", nor differ between machines" if self.digest else ""
+            raise ValueError(f"a table must not change while it is read{rule}, but {self.name} did")
         try:
             yield
         except ValueError as error:
             raise ValueError(f"{self.name}: {error}") from None
+
+    def _has_changed(self) -> bool:
+        now = Part.of(self.name, self.path)
+        if (now.size, now.modified) == (self.size, self.modified):
+            return False
+        return self.digest is None or now.portable().digest != self.digest
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, size: int, modified: int) -> bytes:
+    """A file is read for it once, until its `size` or the time that it was `modified` changes."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
 
 
 def parts_in(folder: Path) -> list[Part]:

@@ -47,6 +47,8 @@ def open_source(
         else:
             pipe = stack.enter_context(Path(path).open("rb"))
             parts, spread = [_copied(str(path), pipe, size, stack)], here
+        if spread is not here:
+            parts = [part.portable() for part in parts]
         format = _format(path, parts)
         if options.sheet is not None and format.name != "workbook":
             raise ValueError(
