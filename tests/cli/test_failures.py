@@ -1,6 +1,7 @@
 """A mistake costs a line or two, before any training; an accident loses nothing."""
 
 import errno
+import io
 import os
 import shlex
 import signal
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tabdae import __version__
+from tabdae import Imputer, __version__
 from tabdae.cli import COMMANDS
 from tabdae.table.files.output import _Sink
 
@@ -69,6 +70,7 @@ def fill_disk():
     [
         (lambda: signal.raise_signal(signal.SIGINT), 130, "interrupted"),
         (lambda: signal.raise_signal(signal.SIGTERM), 130, "interrupted"),
+        (lambda: signal.raise_signal(signal.SIGHUP), 130, "interrupted"),
         (fill_disk, 1, "No space left"),
     ],
 )
@@ -84,6 +86,27 @@ def test_an_accident_while_writing_loses_nothing(
     assert outcome.status == status
     assert message in outcome.err
     assert (list(Path().iterdir()), homes_csv.read_bytes()) == ([Path("homes.csv")], before)
+
+
+def test_diverged_training_is_one_line(tabdae, homes_csv, monkeypatch):
+    def diverge(*_, **__):
+        raise FloatingPointError
+
+    monkeypatch.setattr(Imputer, "fit", diverge)
+    status, _, err = tabdae("fill", homes_csv)
+    assert (status, err.count("\n")) == (1, 1)
+    assert "training diverged; try another --seed" in err
+
+
+@pytest.mark.parametrize(
+    ("is_terminal", "shown"), [(False, "Łódź ≤ 5".encode()), (True, b"\\u0141\xf3d\\u017a")]
+)
+def test_a_result_is_printed_whatever_the_encoding(tabdae, monkeypatch, is_terminal, shown):
+    screen = type("Screen", (io.BytesIO,), {"isatty": lambda _: is_terminal})()
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(screen, "cp1252", write_through=True))
+    table = "note\nŁódź ≤ 5 parcel\nletter\n"
+    assert tabdae("search", "-", "--column", "note", "parcel", stdin=table).status == 0
+    assert shown in screen.getvalue()
 
 
 @pytest.mark.parametrize("name", [command.__name__ for command in COMMANDS])

@@ -3,7 +3,6 @@
 import atexit
 import errno
 import gc
-import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -11,9 +10,10 @@ from typing import Annotated
 import typer
 
 from tabdae import __version__
+from tabdae.atomic import interruptible
 from tabdae.cli import advise, audit, depth, evaluate, explain, fill, fit, predict, search
 from tabdae.cli.groups import flattened
-from tabdae.cli.terminal import complain
+from tabdae.cli.terminal import allow_any_character, complain
 
 COMMANDS = (
     fill.fill,
@@ -68,21 +68,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
         arguments = sys.argv[1:]
-    # Asked to stop, unwind as for Ctrl-C, so that no half-written draft stays behind.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    allow_any_character()
     try:
-        status = app(list(arguments) or ["--help"], "tabdae", standalone_mode=False) or 0
+        with interruptible():
+            status = app(list(arguments) or ["--help"], "tabdae", standalone_mode=False) or 0
     except typer.TyperException as error:
         complain(f"{error.format_message()}\nSee --help for the commands and their options.")
         return error.exit_code
-    except (MemoryError, OSError, ValueError) as error:
+    except (FloatingPointError, MemoryError, OSError, ValueError) as error:
         complain(_cause(error))
         if isinstance(error, OSError) and error.errno in _FULL:
             # A library's half-closed writer would report the same again, with a traceback.
             sys.unraisablehook = lambda failure: None
         return 1
-    finally:
-        signal.signal(signal.SIGTERM, before)
     if status == _INTERRUPTED:
         complain("interrupted; no file is left half written")
     return status
@@ -91,6 +89,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _cause(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "out of memory; try fewer rows or columns"
+    if isinstance(error, FloatingPointError):
+        return "training diverged; try another --seed, or look for extreme values in the table"
     if isinstance(error, OSError) and error.strerror:
         if error.filename:
             return f"{error.filename}: {error.strerror}"

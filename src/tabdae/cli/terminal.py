@@ -1,5 +1,6 @@
 """What a command prints. A table's own text is never taken for markup or control codes."""
 
+import io
 import sys
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -19,6 +20,14 @@ def plain(value: object, most: int | None = None) -> str:
         for char in str(value)
     )
     return text if most is None or len(text) <= most else f"{text[: most - 3]}..."
+
+
+def allow_any_character() -> None:
+    """A file or pipe gets UTF-8, as tables do. A terminal gets escapes for what it cannot show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def say(text: str, *, result: bool = False) -> None:

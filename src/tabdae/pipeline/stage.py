@@ -1,11 +1,11 @@
 """How a stage starts and ends."""
 
 import gc
-import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from tabdae.atomic import interruptible
 from tabdae.pipeline.params import Params, load_params
 
 OUTPUT_FOLDERS = ("data", "metrics", "models", "plots")
@@ -14,12 +14,12 @@ OUTPUT_FOLDERS = ("data", "metrics", "models", "plots")
 def run(stage: Callable[[Params], None]) -> None:
     """Call `stage` once all of params.yaml is found right; a mistake ends it with one message."""
     gc.freeze()  # or Python would search all that was imported for garbage, on its way out
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
     try:
         params = load_params()
         for folder in OUTPUT_FOLDERS:
             Path(folder).mkdir(exist_ok=True)
-        stage(params)
+        with interruptible():
+            stage(params)
     except (ValueError, OSError, FloatingPointError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

@@ -11,7 +11,7 @@ from typing import IO
 
 import pandas as pd
 
-from tabdae.atomic import replacing
+from tabdae.atomic import new_draft, replacing
 from tabdae.table.files.formats import STANDARD, Content, format_of, suffix_of
 
 MAX_ROWS = 1_048_575  # of a sheet, less one for the header
@@ -50,7 +50,7 @@ def check_writable(
         if not os.access(target, os.W_OK):
             raise PermissionError(f"the output must be writable, got the read-only file {path}")
     try:
-        tempfile.TemporaryFile(dir=target.parent).close()
+        new_draft(target).unlink()
     except OSError as error:
         raise type(error)(
             f"the output's folder must be writable, got {target.parent} ({error.strerror})"
