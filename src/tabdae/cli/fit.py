@@ -1,7 +1,8 @@
 """`tabdae fit`: learn a table, and save the model."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -39,3 +40,16 @@ def fit(
     job.imputer.save(output)
     summary.show_columns(job.account, job.imputer, Unknown.of(learned, job.columns), len(learned))
     say(f"Saved the model as {output}.")
+    _show_contents(job.columns)
+
+
+def _show_contents(columns: Mapping[str, Any]) -> None:
+    """Every column of which the file holds something readable, for whoever is to share it."""
+    labelled = [name for name, column in columns.items() if column.categories]
+    worded = [name for name, column in columns.items() if column.kind == "text" and column.words]
+    unread = [name for name, column in columns.items() if column.kind == "identifier"]
+    say(f"It holds the labels of {', '.join(labelled)}." if labelled else "It holds no labels.")
+    if worded:
+        say(f"It holds the recurring words of {', '.join(worded)}.")
+    if unread:
+        say(f"It holds no value of {', '.join(unread)}; --kind COLUMN=category would store them.")

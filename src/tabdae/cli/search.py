@@ -79,6 +79,7 @@ def _indexed(texts: list[str], path: Path | None) -> "PLSI":
         model = PLSI(random_state=0).fit(texts)
     if path:
         model.save(path)
+        say(f"Saved {path}. It holds every word of every text: keep it as private as the table.")
     return model
 
 

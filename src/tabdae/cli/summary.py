@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 _MOST_LISTED = 8
 _ENOUGH_ROWS = 1000  # for the tenth of them that is held out to give a steady error
 _NEVER_FILLED = {
-    "identifier": "an identifier is never invented (if it is none, see --kind)",
+    "identifier": "an identifier is never invented (if it is none, pass --kind COLUMN=category, "
+    "or =count for numbers)",
     "text": "free text is never invented (if it is none, see --kind)",
     "empty": "there was no value to learn from",
 }

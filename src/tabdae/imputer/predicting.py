@@ -74,4 +74,6 @@ def _report_unfilled(fitted: Fitted, frame: pd.DataFrame) -> None:
         if column.name in labels and frame[labels[column.name]].isna().any()
     ]
     if holed:
-        warnings.warn(f"gaps are left empty in {', '.join(holed)}", UnfilledWarning, stacklevel=6)
+        remedy = 'if a kind is wrong, declare another, as in kinds={COLUMN: "category"}'
+        message = f"gaps are left empty in {', '.join(holed)}; {remedy}"
+        warnings.warn(message, UnfilledWarning, stacklevel=7)
