@@ -17,6 +17,7 @@ TABLES = {"training_data": "modeldata", "tate_text": "modeldata", "mariokart": "
 def compare(table: pd.DataFrame, seed: int) -> dict[str, float]:
     """The score of each fill; texts are never hidden, and identifiers are left out."""
     kinds = pd.Series({name: infer_kind(cells) for name, cells in table.items()})
+    kinds[kinds.index == "artist"] = "category"  # public names, which the titles tell of
     texts = table[kinds.index[kinds == "text"]]
     others = table[kinds.index[~kinds.isin(["text", "identifier"])]]
     others = others.astype(dict.fromkeys(kinds.index[kinds == "category"], "category"))

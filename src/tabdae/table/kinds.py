@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tabdae.table.cells import ISO_TIME, NUMBERS, gaps, read_numbers, valueless
 from tabdae.table.days import are_times
 from tabdae.table.labels import tally
-from tabdae.table.personal import are_personal, are_personal_numbers, have_few_rows
+from tabdae.table.personal import are_personal, are_personal_numbers, contact_in, have_few_rows
 
 ColumnKind = Literal[
     "number", "count", "category", "ordinal", "boolean", "date", "text", "identifier", "empty"
@@ -141,7 +141,8 @@ def _label_kind(present: pd.Series) -> ColumnKind:
     open_ended = once >= max(20, len(labels) / 3) or (words >= 8 and len(labels) > 50)
     if words >= 2.5 and (unique or open_ended or _REMARK_NAME.search(name)):
         return "text"
-    return "identifier" if unique else "category"
+    with_contacts = np.mean([bool(contact_in(label)) for label in sample]) > 0.5
+    return "identifier" if unique or with_contacts else "category"
 
 
 def _mostly_once(counts: NDArray[np.integer], chance: float = 0.5) -> bool:

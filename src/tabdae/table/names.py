@@ -5,19 +5,16 @@ import pkgutil
 import re
 import unicodedata
 from functools import cache
+from itertools import pairwise
 
 _LIST = re.compile(r"(first|last)_(?:\w+_)?names(?:_\w+)?|\w+_(last)_names")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _OF_PLACES = frozenset(["east", "el", "la", "north", "saint", "san", "santa", "south", "west"])
+_NOT_LOWER = r"[^\W\d_a-z][^\W\d_]*"
+_CAPITALISED = re.compile(rf"\b{_NOT_LOWER}(?:\.? {_NOT_LOWER})*")
 _TITLES = frozenset(["dr", "herr", "miss", "mme", "mr", "mrs", "prof", "sra"])
 _LONGEST = 60  # characters
 _CHINESE_OR_KOREAN = re.compile(r"[\u3400-\u9fff\uac00-\ud7a3]{2,4}")
-
-
-def is_name(word: str) -> bool:
-    """Whether someone is called this, as many places, colours and firms also are."""
-    given, family = _lexicon()
-    return (bare := _bare(word)) in given or bare in family
 
 
 def is_given_name(word: str) -> bool:
@@ -52,7 +49,26 @@ def may_be_name(label: str) -> bool:
     (word,) = words
     joined = (word[:cut] in given and word[cut:] in family for cut in range(3, len(word) - 2))
     with_initial = len(word) > 4 and word[1:] in family
-    return len(word) > 2 and (is_name(word) or with_initial or any(joined))
+    return len(word) > 2 and (_is_name(word) or with_initial or any(joined))
+
+
+def without_names(text: str) -> str:
+    """`text` less each capitalised word that is a name, or follows a given name or a title."""
+
+    def is_kept(before: str, word: str) -> bool:
+        follows = before[:1].isupper() and (is_given_name(before) or before.lower() in _TITLES)
+        return not (word[0].isupper() and (follows or _is_name(word)))
+
+    def kept(run: re.Match[str]) -> str:
+        pairs = pairwise(["", *_LETTERS.findall(run[0])])
+        return " ".join(word for before, word in pairs if is_kept(before, word))
+
+    return _CAPITALISED.sub(kept, text)
+
+
+def _is_name(word: str) -> bool:
+    """Whether someone is called this, as many places, colours and firms also are."""
+    return any(_bare(word) in listed for listed in _lexicon())
 
 
 def _words(label: str) -> list[str]:

@@ -34,14 +34,17 @@ _CONTACT = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_RANGE = re.compile(r"\D*[\d .]+-[\d .]+(00|99)\D*|(1[89]|20)\d\d.*")  # of amounts, or of time
+_RANGE_OR_TIME = re.compile(
+    r"\D*[\d .]+-[\d .]+(00|99)\D*"
+    r"|(1[89]|20)\d\d(-\d{4}|[-/.]?(0\d|1[0-2])[-/.]?[0-3]\d[\d T:_.-]*)"
+)
 _LONG_CODE = re.compile(r"(?=(\D*\d){7})[A-Za-z\d_-]+")  # of an account, a passport, a device
 _CODE = re.compile(r"[A-Za-z]*[-_:/# ]?\d[\w:/-]*( [A-Za-z]*\d\w*)*|[A-Za-z][\w.]*\d", re.ASCII)
 _PERIOD = re.compile(r"(.*\D)?(1[89]|20)\d\d(\D.*)?|\d\d?[/:]\d\d?([/:]\d+)?")
 # What else may point to someone in a text: a code, a link, a handle, or a street with no number.
 _REFERENCE = re.compile(rf"\b\w*\d\w*|(https?://|www\.|@)\S+|\b[A-Z]\w+ (?=[A-Z])(?i:{_STREET})\b")
-_CAPITALISED = re.compile(r"\b[^\W\d_a-z][^\W\d_]+(?: [^\W\d_a-z][^\W\d_]+)?")
 _SAMPLE = 500  # labels enough to judge a column
+_READ = 10_000  # characters of a label
 _FEW = 20  # labels of a column, and rows of a label
 
 
@@ -57,9 +60,9 @@ def are_personal(labels: Sequence[Any], counts: NDArray[np.integer]) -> bool:
     def share(test: Callable[[str], Any]) -> float:
         return sum(bool(test(label)) for label in sample) / max(1, len(sample))
 
-    if share(is_contact) > 0.5:
+    if share(lambda label: 4 * len(contact_in(label)) > len(label)) > 0.5:  # prose is longer
         return True
-    if len(labels) < 3:
+    if len(labels) < 2:
         return False
     if share(_is_long_code) > 0.5 or share(names.is_full_name) > 0.5:
         return True
@@ -89,31 +92,25 @@ def have_few_rows(counts: NDArray[np.integer]) -> bool:
     return len(counts) > _FEW and bool(np.median(counts) < _FEW)
 
 
-def is_contact(label: Any) -> bool:
-    """Whether a label is largely a telephone number, or an e-mail, IP or street address."""
-    found = isinstance(label, str) and _CONTACT.search(label[:200])
-    return bool(found and 4 * len(found[0]) >= len(label) and not _RANGE.fullmatch(label))
+def contact_in(label: Any) -> str:
+    """The first telephone number, or e-mail, IP or street address in a label, if it has one."""
+    found = isinstance(label, str) and _CONTACT.search(label[:_READ])
+    return found[0] if found and not _RANGE_OR_TIME.fullmatch(label) else ""
 
 
 def without_contacts(cells: ExtensionArray) -> ExtensionArray:
-    """The cells that are no contact details, a few of which may stray among a category's labels."""
+    """The cells that hold no contact details, of which a few may lie among a category's labels."""
     positions, labels = factorize(cells)
-    return cells[~np.array([*map(is_contact, labels), False])[positions]]
+    return cells[np.array([*(not contact_in(label) for label in labels), False])[positions]]
 
 
 def redact(text: str) -> str:
     """`text` without contact details, links, words that have a digit, and capitalised names."""
-
-    def unless_name(words: re.Match[str]) -> str:
-        is_name = not words[0].islower() and any(map(names.is_name, words[0].split()))
-        return " " if is_name else words[0]
-
-    text = _REFERENCE.sub(" ", _CONTACT.sub(" ", text))
-    return _CAPITALISED.sub(unless_name, text)
+    return names.without_names(_REFERENCE.sub(" ", _CONTACT.sub(" ", text)))
 
 
 def _is_long_code(label: str) -> bool:
-    return bool(_LONG_CODE.fullmatch(label)) and not _RANGE.fullmatch(label)
+    return bool(_LONG_CODE.fullmatch(label)) and not _RANGE_OR_TIME.fullmatch(label)
 
 
 def _is_code(label: str) -> bool:
