@@ -11,6 +11,7 @@ stages:
     - src/tabdae/pipeline/params.py
     - src/tabdae/pipeline/stage.py
     - src/tabdae/schema.py
+    - src/tabdae/table/options.py
     params:
     - download
     outs:
@@ -38,14 +39,14 @@ stages:
     - src/tabdae/table/files/cells.py
     - src/tabdae/table/files/chunks.py
     - src/tabdae/table/files/column_formats.py
-    - src/tabdae/table/files/dates.py
+    - src/tabdae/table/files/compression.py
     - src/tabdae/table/files/delimited
     - src/tabdae/table/files/formats.py
     - src/tabdae/table/files/gaps.py
     - src/tabdae/table/files/header.py
+    - src/tabdae/table/files/inference.py
     - src/tabdae/table/files/labels.py
     - src/tabdae/table/files/layout.py
-    - src/tabdae/table/files/numbers.py
     - src/tabdae/table/files/options.py
     - src/tabdae/table/files/output.py
     - src/tabdae/table/files/parquet
@@ -57,8 +58,10 @@ stages:
     - src/tabdae/table/kinds.py
     - src/tabdae/table/labels.py
     - src/tabdae/table/names.py
+    - src/tabdae/table/options.py
     - src/tabdae/table/personal.py
     - src/tabdae/table/sample.py
+    - src/tabdae/table/spelling
     - src/tabdae/table/text.py
     - src/tabdae/table/times.py
     params:
@@ -79,6 +82,7 @@ stages:
     - src/tabdae/pipeline/stage.py
     - src/tabdae/schema.py
     - src/tabdae/storage.py
+    - src/tabdae/table/options.py
     params:
     - corrupt
     outs:
@@ -98,6 +102,7 @@ stages:
     - src/tabdae/pipeline/stage.py
     - src/tabdae/schema.py
     - src/tabdae/storage.py
+    - src/tabdae/table/options.py
     params:
     - split
     outs:
@@ -131,6 +136,7 @@ stages:
     - src/tabdae/pipeline/stage.py
     - src/tabdae/schema.py
     - src/tabdae/storage.py
+    - src/tabdae/table/options.py
     params:
     - train
     outs:
@@ -162,6 +168,7 @@ stages:
     - src/tabdae/pipeline/stage.py
     - src/tabdae/schema.py
     - src/tabdae/storage.py
+    - src/tabdae/table/options.py
     params:
     - train_tuned
     outs:
@@ -202,6 +209,7 @@ stages:
     - src/tabdae/pipeline/stage.py
     - src/tabdae/schema.py
     - src/tabdae/storage.py
+    - src/tabdae/table/options.py
     outs:
     - data/evaluation.tabdae
     - metrics/variables.csv: {cache: false}
@@ -243,6 +251,7 @@ stages:
     - src/tabdae/table/kinds.py
     - src/tabdae/table/labels.py
     - src/tabdae/table/names.py
+    - src/tabdae/table/options.py
     - src/tabdae/table/personal.py
     - src/tabdae/table/text.py
     - src/tabdae/table/times.py

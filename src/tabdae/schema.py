@@ -15,6 +15,12 @@ from numpy.typing import NDArray
 
 Kind = Literal["continuous", "categorical", "topics"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+MAX_COLUMNS = 2000  # of a file or a frame; a model costs the square of their number
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise ValueError(f"at most {MAX_COLUMNS:,} columns can be modelled, got {columns:,}")
 
 
 @dataclass(frozen=True)

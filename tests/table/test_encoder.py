@@ -217,7 +217,7 @@ def test_memory_does_not_grow_with_rows_times_categories():
         (lambda f: fit([*pd.date_range("2021", periods=30).date, "soon"]), '"x" holds dates.*soon'),
         (lambda f: fit(["2021-03-04", "now"], kinds={"x": "date"}), '"x" holds dates.*now'),
         (lambda f: fit(["2021-03-04", "NaT"], kinds={"x": "date"}), '"x" holds dates.*NaT'),
-        (lambda f: Encoder.fit(pd.DataFrame(np.zeros((1, 20_001)))), "20,000 columns at most"),
+        (lambda f: Encoder.fit(pd.DataFrame(np.zeros((1, 2001)))), "at most 2,000 columns"),
         (lambda f: fit(np.arange(100_001), kinds={"x": "category"}), "100,000 labels at most"),
     ],
 )

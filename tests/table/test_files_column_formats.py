@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from tabdae.table.files import ReadOptions, read_table
-from tabdae.table.files.cells import texts
-from tabdae.table.files.column_formats import SAMPLE, CellError, decide
+from tabdae.table.files.column_formats import CellError, decide
+from tabdae.table.files.inference import SAMPLE
+from tabdae.table.spelling.arrays import texts
 
 T = pd.Timestamp
 
@@ -50,7 +51,7 @@ def read(tmp_path):
         (["1", "2"], [1, 2], "3a", "3a"),
     ],
 )
-def test_values_are_read_and_filled_in_their_columns_manner(
+def test_values_are_read_and_filled_in_their_columns_format(
     read, tmp_path, cells, values, fill, spelled
 ):
     table = read([*cells, ""])
@@ -81,7 +82,7 @@ def test_dates_are_read_and_spelled_alike(cell, value, spelled):
     reading = decide("x", texts([cell]), ReadOptions())
     assert reading.parse(texts([cell, "NA"]))[0].tolist() == [T(value), pd.NaT]
     fill = pd.Series([T("2022-01-02 03:04:05", tz=T(value).tz)])
-    assert reading.manner.spell(fill).to_pylist() == [spelled]
+    assert reading.format.spell(fill).to_pylist() == [spelled]
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tabdae.table.files import ReadOptions
-from tabdae.table.files.delimited import pieces, spelling
+from tabdae.table.files import ReadOptions, inference
+from tabdae.table.files.delimited import pieces
 from tabdae.table.files.output import writing
 from tabdae.table.files.source import open_source
 
@@ -23,7 +23,7 @@ def small_limits(monkeypatch, tmp_path):
     """As in a large file, most rows are in neither the sample nor the ends."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(pieces, "ENDS", 130)
-    monkeypatch.setattr(spelling, "SAMPLE", 12)
+    monkeypatch.setattr(inference, "SAMPLE", 12)
 
 
 def chunks(path, size=20, **options):
@@ -73,7 +73,7 @@ def test_an_encoding_is_told_by_a_late_byte(tmp_path):
 
 
 @pytest.mark.parametrize(("cell", "values"), [("2.5", [29, 2.5]), ("00501", ["29", "00501"])])
-def test_one_late_cell_settles_the_manner_of_its_column(tmp_path, cell, values):
+def test_one_late_cell_settles_the_format_of_its_column(tmp_path, cell, values):
     (tmp_path / "in.csv").write_text(f"town,size\n{ROWS * 9}x,{cell}\n")
     assert frame_of(chunks("in.csv", 200))["size"].tolist()[-2:] == values
 
@@ -83,7 +83,7 @@ def test_one_late_cell_settles_the_manner_of_its_column(tmp_path, cell, values):
     [
         (b"x,12o5", 'line 147, column "size": "12o5" is not a number'),
         (b"x,1,2", "line 147 has 3 cells where line 1 has 2"),
-        (b'"x"y,1', "line 147 has a quote that is not closed"),
+        (b'"xy,1', "line 147 has a quote that is not closed"),
         (b"\xff,1", "line 147 is not utf-8"),
     ],
 )

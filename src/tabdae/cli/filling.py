@@ -11,6 +11,7 @@ import pandas as pd
 from tabdae.cli.steps import modelled
 from tabdae.cli.streaming import Done, Job
 from tabdae.table.files import Table, check_writable
+from tabdae.table.files.compression import uncompressed_name
 from tabdae.table.files.formats import STANDARD
 from tabdae.table.files.options import check_distinct, check_known
 from tabdae.table.files.output import check_holds
@@ -45,8 +46,9 @@ class Request:
 
     @property
     def draw_paths(self) -> list[str]:
-        path = Path(self.output)
-        return [str(path.with_stem(f"{path.stem}-{n + 1}")) for n in range(self.draws)]
+        path, stem = Path(self.output), uncompressed_name(self.output).stem
+        names = (f"{stem}-{n + 1}{path.name.removeprefix(stem)}" for n in range(self.draws))
+        return [str(path.with_name(name)) for name in names]
 
     @property
     def record_paths(self) -> list[str]:

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from tabdae.table.options import FileOptions
+
 TablePath = Annotated[
     str,
     typer.Argument(metavar="TABLE", help="A CSV, TSV, Parquet or Excel file; - is standard input."),
@@ -40,8 +42,8 @@ def _option(metavar: str, text: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=text)
 
 
-@dataclass(frozen=True)
-class Reading:
+@dataclass(frozen=True, kw_only=True)
+class Reading(FileOptions):
     """How to read the table. Whatever is left out is decided from the file."""
 
     kind: Annotated[
@@ -52,23 +54,6 @@ class Reading:
             "identifier. Repeatable.",
         ),
     ] = None
-    missing: Annotated[
-        list[str] | None, _option("TEXT", "Another marker of a gap, such as -999. Repeatable.")
-    ] = None
-    not_missing: Annotated[
-        list[str] | None, _option("TEXT", "A marker to keep as a value, such as NA. Repeatable.")
-    ] = None
-    sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None
-    encoding: Annotated[str | None, _option("NAME", "The encoding, such as cp1251.")] = None
-    separator: Annotated[str | None, _option("MARK", "What parts the cells, or tab.")] = None
-    decimal: Annotated[str | None, _option("MARK", "The decimal mark: . or ,")] = None
-    day_first: Annotated[
-        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
-    ] = None
-    header: Annotated[
-        bool | None, typer.Option("--header/--no-header", help="Whether a row names the columns.")
-    ] = None
-    skip: Annotated[int | None, _option("N", "The number of lines above the header.")] = None
 
     @property
     def kinds(self) -> dict[str, str]:

@@ -4,6 +4,7 @@ This module loads pandas, so a command imports it inside its function.
 """
 
 import math
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from tabdae.cli.options import Modelling, Reading, pairs
 from tabdae.cli.terminal import progress
 from tabdae.table.files import Known, ReadOptions, Table, read_table
 from tabdae.table.files.read_summary import Account
+from tabdae.table.options import FileOptions
 
 if TYPE_CHECKING:
     from tabdae.imputer.estimator import Imputer
@@ -46,20 +48,9 @@ def read_options(
     reading: Reading, saved: "Imputer | None" = None, verbatim: bool = False
 ) -> ReadOptions:
     """Those that read a table's columns as a `saved` model knows them."""
-    return ReadOptions(
-        encoding=reading.encoding,
-        separator=reading.separator,
-        header=reading.header,
-        skip=reading.skip,
-        sheet=reading.sheet,
-        decimal=reading.decimal,
-        day_first=reading.day_first,
-        missing=reading.missing or (),
-        not_missing=reading.not_missing or (),
-        kinds=reading.kinds,
-        known=_known(saved) if saved else {},
-        verbatim=verbatim,
-    )
+    own = {field.name: getattr(reading, field.name) for field in fields(FileOptions)}
+    known = _known(saved) if saved else {}
+    return ReadOptions(**own, kinds=reading.kinds, known=known, verbatim=verbatim)
 
 
 def learn(imputer: "Imputer", table: Table) -> None:

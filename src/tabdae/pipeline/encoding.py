@@ -38,7 +38,7 @@ def describe(encoder: Encoder) -> str:
 
 
 def _read(path: Path, settings: Encode) -> pd.DataFrame:
-    options = ReadOptions(names=settings.names, kinds=settings.kinds or {}, **dict(settings.read))
+    options = ReadOptions(names=settings.names, kinds=settings.kinds or {}, **vars(settings.read))
     try:
         table = read_table(path, options)
     except ValueError as error:

@@ -1,6 +1,7 @@
 """params.yaml, typed: a wrong key or value is refused by its name."""
 
 import difflib
+import inspect
 import math
 import re
 from pathlib import Path
@@ -19,6 +20,7 @@ from pydantic import (
 )
 
 from tabdae.dae.thesis.settings import Device, Settings, Share, StrictSettings
+from tabdae.table.options import FileOptions
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Model = TypeVar("Model", bound=BaseModel)
@@ -47,25 +49,11 @@ class Download(StrictSettings):
         return self
 
 
-class Read(StrictSettings):
-    """The reader's options; whatever is left out is decided from the file."""
-
-    encoding: str | None = None
-    separator: str | None = None
-    header: bool | None = None
-    skip: NonNegativeInt | None = None
-    sheet: str | None = None
-    decimal: Literal[".", ","] | None = None
-    day_first: bool | None = None
-    missing: tuple[str, ...] = ()
-    not_missing: tuple[str, ...] = ()
-
-
 class Encode(StrictSettings):
     names: tuple[str, ...] | None = None
     drop: tuple[str, ...] | None = None
     kinds: dict[str, str] | None = None
-    read: Read = Read()
+    read: FileOptions = FileOptions()
 
 
 class Corrupt(StrictSettings):
@@ -154,9 +142,9 @@ def _describe(model: type[BaseModel], problem: Any) -> str:
             return str(problem["ctx"]["error"])
         case "missing":
             return f"{key} must be set"
-        case "extra_forbidden":
+        case "extra_forbidden" | "unexpected_keyword_argument":
             return f"{key} is not a parameter; {_hint(model, path)}"
-        case "model_type":
+        case "model_type" | "dataclass_type":
             rule = "must be a section of parameters"
         case _:
             rule = _RULES.get(key) or re.sub(r"^\w+ should", "must", problem["msg"])
@@ -166,5 +154,6 @@ def _describe(model: type[BaseModel], problem: Any) -> str:
 def _hint(section: Any, path: list[str]) -> str:
     for name in path[:-1]:
         section = section.model_fields[name].annotation
-    close = difflib.get_close_matches(path[-1], section.model_fields, n=1)
-    return f"did you mean {close[0]}?" if close else f"there are {', '.join(section.model_fields)}"
+    names = list(inspect.signature(section).parameters)
+    close = difflib.get_close_matches(path[-1], names, n=1)
+    return f"did you mean {close[0]}?" if close else f"there are {', '.join(names)}"

@@ -15,7 +15,7 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}  # as pandas infers them
-SPACES = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
+SPACES = " \t\r\n\0\x1a\u00a0\u200b\u202f\u3000\ufeff"
 ISO_TIME = re.compile(
     r"(?P<clock>\d{4}-\d\d-\d\d(?P<mark>[T ])\d\d:\d\d(:\d\d(\.\d+)?)?)"
     r" ?(?P<offset>Z|[-+]\d\d(:?\d\d)?)?"

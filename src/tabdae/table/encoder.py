@@ -11,14 +11,12 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from tabdae.schema import KINDS, Schema
+from tabdae.schema import KINDS, Schema, check_width
 from tabdae.table.cells import Floats, gaps, read_numbers, valueless, write
 from tabdae.table.columns import Category, Continuous, Kept
 from tabdae.table.kinds import COLUMN_KINDS, ColumnKind, infer_kind
 from tabdae.table.personal import without_contacts
 from tabdae.table.text import Text
-
-MAX_COLUMNS = 20_000
 
 AnyColumn = Continuous | Category | Text | Kept
 
@@ -52,8 +50,7 @@ class Encoder:
                 f"the table has no columns to learn from: 0 feature(s) (shape={frame.shape}) "
                 "while a minimum of 1 is required."
             )
-        if width > MAX_COLUMNS:
-            raise ValueError(f"a table may have {MAX_COLUMNS:,} columns at most, got {width:,}")
+        check_width(width)
         names = _positions(frame)
         declared = {_known(label, names): kind for label, kind in (kinds or {}).items()}
         ends = {_known(label, names): pair for label, pair in (bounds or {}).items()}

@@ -68,6 +68,11 @@ class Source:
         """The merged `work` on every chunk. What cannot be read raises ValueError with its line."""
         return reduce(merge, (result for _, result in self.passes([work])))
 
+    def only(self) -> Table:
+        """The chunk of a table that has just one."""
+        (table,) = self.scan(lambda table: [table], list.__add__)
+        return table
+
 
 def _on_tables(
     works: Sequence[Callable[[Table], T]], task: tuple[int, tuple[int, Piece]]

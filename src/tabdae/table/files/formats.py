@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Protocol, TypeAlias
 
+from tabdae.table.files.compression import compression_of, uncompressed_name
+
 if TYPE_CHECKING:
     from tabdae.table.files.chunks import Source, Spread
     from tabdae.table.files.options import ReadOptions
@@ -99,7 +101,8 @@ def format_in(opening: bytes) -> Format:
 
 
 def suffix_of(path: str | Path) -> str:
-    return Path(path).suffix.lower()
+    """That of the table's format: .csv for sales.csv.gz."""
+    return uncompressed_name(path).suffix.lower()
 
 
 def format_of(path: str | Path) -> Format:
@@ -109,4 +112,7 @@ def format_of(path: str | Path) -> Format:
     if suffix_of(path) not in SUFFIXES:
         *usual, last = sorted(each.suffixes[0] for each in FORMATS.values() if each.suffixes)
         raise ValueError(f"a table's name must end in {', '.join(usual)} or {last}, got {path}")
-    return SUFFIXES[suffix_of(path)]
+    format = SUFFIXES[suffix_of(path)]
+    if compression_of(path) and format.name != "text":
+        raise ValueError(f"only CSV and TSV are written compressed, got {path}")
+    return format

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabdae.table.files.cells import Grid, Positions, matching, texts
-from tabdae.table.files.column_formats import present
-from tabdae.table.files.dates import look_dated
-from tabdae.table.files.gaps import markers_among_values
-from tabdae.table.files.numbers import look_numeric
+from tabdae.table.files.cells import Grid, Positions
+from tabdae.table.files.gaps import markers_among_values, present
 from tabdae.table.files.options import ReadOptions
+from tabdae.table.spelling.arrays import matching, texts
+from tabdae.table.spelling.dates import look_dated
+from tabdae.table.spelling.numbers import look_numeric
 
 NOTE = re.compile(r"(?i)[#*©]\s|```|sep=|(sources?|notes?|quelle)\s*:")
 _PROBED = 200  # rows

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabdae.table.files.cells import TEXT, among, as_array, as_mask, tally, texts
+from tabdae.table.spelling.arrays import TEXT, among, as_array, as_mask, tally, texts
 
 TRUTHS = (("true", "false"),)
 DECLARED_TRUTHS = (*TRUTHS, ("yes", "no"), ("y", "n"), ("t", "f"), ("1", "0"))

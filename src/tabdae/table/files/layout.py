@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tabdae.schema import check_width
 from tabdae.table.files.cells import Grid, Positions
 from tabdae.table.files.header import NOTE, Probe
-from tabdae.table.files.options import ReadOptions, check_distinct, check_width, shown
+from tabdae.table.files.options import ReadOptions, check_distinct, shown
+from tabdae.table.spelling.arrays import matching
 
 _MAX_NOTES = 50
 _TOTAL = re.compile(
@@ -55,17 +57,18 @@ class Outline:
     def of(cls, grid: Grid, layout: Layout) -> "Outline":
         header = None if layout.header is None else int(grid.lines[layout.header])
         first, last = grid.lines[layout.rows[[0, -1]]].tolist()
-        return cls(header, first, last, layout.columns, _Shape.of(grid, layout.header, layout.rows))
+        shape = _Shape.of(grid, layout.header, layout.rows, layout.width)
+        return cls(header, first, last, layout.columns, shape)
 
     def layout(self, grid: Grid) -> Layout:
-        written = np.flatnonzero(grid.counts)
+        written = grid.written
         lines = grid.lines[written]
         inside, is_header = (self.first <= lines) & (lines <= self.last), lines == self.header
         header = int(written[is_header][0]) if is_header.any() else None
         layout = Layout(header, written[inside], self.columns, written[~inside & ~is_header])
-        self.shape.check(grid, layout.rows, layout.width)
+        self.shape.check(grid, layout.rows)
         for position in sorted({*range(layout.width)} - {*self.columns.values()}):
-            if (used := grid.used[grid.edges[layout.rows] + position]).any():
+            if (used := grid.is_used(layout.rows, position)).any():
                 raise ValueError(
                     f"{grid.place(layout.rows[used.argmax()])} has a cell in column "
                     f"{position + 1}, which has no name; name it in a header"
@@ -74,7 +77,7 @@ class Outline:
 
 
 def find_layout(grid: Grid, options: ReadOptions) -> Layout:
-    written = np.flatnonzero(grid.counts)
+    written = grid.written
     if len(written) == 0:
         below = f" below {grid.unit} {options.skip}" if options.skip else ""
         raise NoRowsError(f"a table needs at least one row, but this is empty{below}")
@@ -128,14 +131,14 @@ def _columns(
     """Name and position of every column that has a name or a cell."""
     model = rows[0] if header is None else header
     titles = [""] * grid.widths[model] if header is None else grid.row(header)
+    if _have_row_names(grid, rows, len(titles), options):
+        titles = ["", *titles]
     positions = [
         position
         for position, title in enumerate(titles)
-        if title
-        or len(options.names or ()) == len(titles)
-        or grid.used[grid.edges[rows[grid.widths[rows] > position]] + position].any()
+        if title or len(options.names or ()) == len(titles) or grid.is_used(rows, position).any()
     ]
-    _Shape.of(grid, header, rows).check(grid, rows, positions[-1] + 1)
+    _Shape.of(grid, header, rows, positions[-1] + 1).check(grid, rows)
     names = options.names or [titles[p] or f"column_{p + 1}" for p in positions]
     if len(names) != len(positions):
         raise ValueError(f"names must name all {len(positions)} columns, got {len(names)} names")
@@ -143,30 +146,65 @@ def _columns(
     return dict(zip(names, positions, strict=True))
 
 
+def _have_row_names(grid: Grid, rows: Positions, named: int, options: ReadOptions) -> bool:
+    """Whether each row opens with a name of its own that the header leaves out, as R writes it."""
+    if (grid.widths[rows] != named + 1).any() or not grid.is_used(rows, named).any():
+        return False
+    # Where no number has a point, the cell too many may be the decimals after a comma.
+    if options.separator == "," and not matching(grid.cells[:1000], r".*\d\.\d.*").any():
+        return False
+    return bool(grid.is_used(rows, 0).all()) and 1 < len(grid.column(rows, 0).unique()) == len(rows)
+
+
 @dataclass(frozen=True)
 class _Shape:
-    """The place and the cells of the header or first row, and the `usual` number of cells."""
+    """The place and the cells of the header or first row, and the `usual` number of cells.
+
+    The table is `width` cells wide, and the file `omits` the empty cells that end a row, or not.
+    """
 
     place: str
     cells: int
     usual: int
+    width: int
+    omits: bool
 
     @classmethod
-    def of(cls, grid: Grid, header: int | None, rows: Positions) -> "_Shape":
-        model = rows[0] if header is None else header
-        usual = np.bincount(grid.widths[rows]).argmax()
-        return cls(grid.place(model), int(grid.widths[model]), int(usual))
+    def of(cls, grid: Grid, header: int | None, rows: Positions, width: int) -> "_Shape":
+        model, widths = rows[0] if header is None else header, grid.widths[rows]
+        usual = int(np.bincount(widths).argmax())
+        return cls(grid.place(model), int(grid.widths[model]), usual, width, _omit(widths, width))
 
-    def check(self, grid: Grid, rows: Positions, width: int) -> None:
+    def check(self, grid: Grid, rows: Positions) -> None:
         """Rows may differ only in empty cells at their end, if no cell can have shifted."""
         widths = grid.widths[rows]
-        ragged = (widths < width) | ((widths > self.cells) & (widths != self.usual))
-        for extra in range(width, max(self.usual, self.cells)):
-            ragged[widths > extra] |= grid.used[grid.edges[rows[widths > extra]] + extra]
+        ragged = (widths > self.cells) & (widths != self.usual) & (widths > self.width)
+        if not self.omits and not _omit(widths, self.width):
+            ragged |= widths < self.width
+        for extra in range(self.width, max(self.usual, self.cells)):
+            ragged |= grid.is_used(rows, extra)
         if ragged.any():
             row = rows[ragged.argmax()]
+            remedy = (
+                "Add the cell that it lacks, or the separators of its last cells if those are empty"
+                if grid.widths[row] < self.width
+                else "Put quotes around a cell that holds the separator, or name the further column"
+            )
+            if 2 * ragged.sum() > len(rows):
+                remedy += "; or see --separator and --skip"
             raise ValueError(
                 f"{grid.place(row)} has {grid.widths[row]} cells where {self.place} has "
-                f"{self.cells}: {shown(' | '.join(grid.row(row)))}.\n"
-                "Correct the line, or mend the reading with --separator or --skip"
+                f"{self.cells}: {shown(' | '.join(grid.row(row)))}.\n{remedy}"
             )
+
+
+def _omit(widths: Positions, width: int) -> bool:
+    """Whether rows of these `widths` show a habit of leaving out the empty cells at their end.
+
+    A lone short row may have lost any cell. Nor do headings, notes at the end, or the halves of a
+    row that a line end broke show a habit.
+    """
+    short = (widths < width) & ((widths > 1) | (width == 2))
+    halves = short[:-1] & short[1:] & (widths[:-1] + widths[1:] == width + 1)
+    goes_on = short[:-1] & (widths[1:] > widths[:-1])
+    return bool(goes_on.any() and short.sum() >= 2 and short.sum() > 2 * halves.sum())

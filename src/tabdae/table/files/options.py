@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from tabdae.table.kinds import COLUMN_KINDS
+from tabdae.table.options import FileOptions
 
-MAX_COLUMNS = 10_000
 MAX_SHEET_CELLS = 10_000_000
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
 
@@ -17,57 +17,33 @@ class Known:
     """What is known of a column from elsewhere, which a short file could not show.
 
     `labels` are never markers of a gap. A fill gets `decimals` if few cells set an example,
-    and a date is written like the `example` if none does.
+    and a date is written like the `example` if none does. Years of two digits lie near `year`.
     """
 
     kind: str
     labels: frozenset[str] = frozenset()
     decimals: int = 0
     example: str = "1970-01-01"
+    year: int | None = None
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """How to read a file. Whatever is left out is decided from the file.
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(FileOptions):
+    """The user's options, and what the caller knows of the columns.
 
-    `skip` counts the lines above the header. `decimal` and `day_first` settle the columns that
-    can be read in two ways. `missing` adds markers of a gap, and `not_missing` takes some away.
     `known` describes columns that the file need not have, and `verbatim` parses no column at all.
     """
 
-    encoding: str | None = None
-    separator: str | None = None
-    header: bool | None = None
     names: Sequence[str] | None = None
-    skip: int | None = None
-    sheet: str | None = None
-    decimal: str | None = None
-    day_first: bool | None = None
-    missing: Sequence[str | float] = ()
-    not_missing: Sequence[str] = ()
     kinds: Mapping[str, str] = field(default_factory=dict)
     known: Mapping[str, Known] = field(default_factory=dict)
     verbatim: bool = False
 
     def __post_init__(self) -> None:
-        if self.separator in ("tab", r"\t"):
-            object.__setattr__(self, "separator", "\t")
-        if self.separator is not None and not _separates(self.separator):
-            raise ValueError(f'--separator must be "tab" or one ASCII mark, got {self.separator!r}')
-        if self.decimal not in (None, ".", ","):
-            raise ValueError(f'--decimal must be "." or ",", got {self.decimal!r}')
-        if self.skip is not None and self.skip < 0:
-            raise ValueError(f"--skip must be 0 or more, got {self.skip}")
-        for name in ("names", "missing", "not_missing"):
-            if isinstance(value := getattr(self, name), str | int | float):
-                raise ValueError(f"{name} must be a list, got {value!r}")
+        super().__post_init__()
+        if isinstance(self.names, str | int | float):
+            raise ValueError(f"names must be a list, got {self.names!r}")
         check_known(self.kinds.values(), COLUMN_KINDS, "kind")
-        try:
-            "".encode(self.encoding or "utf-8")
-        except LookupError:
-            raise ValueError(
-                f"--encoding must name an encoding, such as cp1252, got {self.encoding!r}"
-            ) from None
 
     def kind(self, name: str) -> str | None:
         """The kind that a column is to be read as, or None if its cells decide."""
@@ -79,15 +55,6 @@ class ReadOptions:
     def markers(self) -> frozenset[str]:
         """The user's own markers of a gap, as text."""
         return frozenset(str(marker).strip() for marker in self.missing)
-
-
-def _separates(mark: str) -> bool:
-    return len(mark) == 1 and mark.isascii() and not mark.isalnum() and mark not in '"\r\n'
-
-
-def check_width(columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise ValueError(f"a table may have {MAX_COLUMNS:,} columns at most, got {columns:,}")
 
 
 def check_distinct(names: Iterable[str], where: str) -> None:

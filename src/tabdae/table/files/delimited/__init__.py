@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from tabdae.table.files.compression import compressing
 from tabdae.table.files.delimited.pieces import read
 from tabdae.table.files.formats import TABBED, Content, suffix_of
 
@@ -20,7 +21,8 @@ def writer(stream: IO[bytes], path: str | Path) -> Iterator[Callable[[Content], 
         if not isinstance(content, bytes):
             text = content.to_csv(sep=separator, header=is_first, index=False, lineterminator="\n")
             content = text.encode()
-        stream.write(content)
+        packed.write(content)
         is_first = False
 
-    yield add
+    with compressing(stream, path) as packed:
+        yield add

@@ -1,51 +1,59 @@
-"""How a text file is written: its encoding, its separator and its quote."""
+"""How a text file is written, and the rows that its lines then hold."""
 
-import codecs
 import csv
 import io
-import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from charset_normalizer import from_bytes
-from clevercsv import Detector
 
-from tabdae.table.files.cells import TEXT, Positions, texts
+from tabdae.table.files.cells import Positions
+from tabdae.table.files.delimited.separator import SEPARATORS, separator_of
+from tabdae.table.files.options import ReadOptions
+from tabdae.table.spelling.arrays import TEXT, texts
 
-ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252")  # of those that fit, the first is taken
-SEPARATORS = (",", ";", "\t", "|")
-PROBED = 50_000  # characters that show the separator
-BOM = "\ufeff"
-_BOMS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 _ROWS = pa.large_list(TEXT)
 _BATCH = 200  # rows; few enough that the garbage collector never sees them
-_NOT_TEXT = "expected CSV, TSV, Parquet or .xlsx, got {}; if it is text, pass --encoding"
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """`escape` stands before a quote inside a cell; it is empty if such a quote is left bare.
+
+    A `strict` encoding was named by the user, so a byte that it lacks shows a mistake. Otherwise
+    that byte is a stray, and is kept.
+    """
+
     encoding: str
     separator: str
     quote: str
+    escape: str = '"'
+    strict: bool = False
 
     @classmethod
-    def of(cls, text: str, encoding: str, separator: str | None) -> Self:
-        """The dialect of a file that starts with `text`, below any skipped lines."""
-        if 20 * len(re.findall("[\0-\x08\x0e-\x19]", text[:4096])) > max(len(text[:4096]), 20):
-            raise ValueError(_NOT_TEXT.format("binary data"))
-        return cls(encoding, *_marks(text, separator))
+    def of(cls, opening: str, encoding: str, options: ReadOptions) -> Self:
+        """The dialect of a file that starts with `opening`, below any skipped lines."""
+        start = opening[:4096]
+        if 20 * len(re.findall("[\0-\x08\x0e-\x19]", start)) > max(len(start), 20):
+            raise ValueError("expected a table, got binary data; if it is text, pass --encoding")
+        # Apostrophes in the cells pass for quotes; a file that quotes with them opens with one.
+        quote = "'" if re.match(f"'[^'\r\n]*'[\r\n {SEPARATORS}]", opening) else '"'
+        separator = options.separator or separator_of(opening, quote)
+        inside = f"[^\r\n{re.escape(separator)}]"
+        if re.search(rf"\\{quote}{inside}", opening):
+            escape = "\\"
+        elif quote in opening and not re.search(
+            f"(?<!{inside}) *{_quoted(quote)} *(?!{inside})", opening
+        ):
+            escape = ""
+        else:
+            escape = quote
+        return cls(encoding, separator, quote, escape, options.encoding is not None)
 
     def split(self, text: str, first: int) -> tuple[pa.LargeListArray, Positions]:
         """The cells of each row; and the line on which each starts, and that below the last."""
@@ -57,89 +65,63 @@ class Dialect:
                 return rows, first + np.arange(len(rows) + 1)
         # Unlike StringIO, this does not take four bytes a character.
         stream = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
-        found, batches, starts = self.rows(stream, first), [], [first]
+        found, batches, starts = self.rows(stream.readlines(), first), [], [first]
         while batch := list(islice(found, _BATCH)):
             cells, below = zip(*batch, strict=True)
             batches.append(pa.array(cells, _ROWS))
             starts += below
         return pa.concat_arrays(batches), np.array(starts, np.int64)
 
-    def rows(self, lines: Iterable[str], first: int) -> Iterator[tuple[list[str], int]]:
-        """Each row's cells, and the line below it. `first` is the number of the first line."""
-        reader = csv.reader(
-            lines,
-            delimiter=self.separator,
-            quotechar=self.quote,
-            skipinitialspace=self.separator != " ",
-            strict=True,
-        )
-        line = first
-        try:
-            for row in reader:
-                line = first + reader.line_num
-                yield row or [""], line
-        except csv.Error as error:
-            problem = "a quote that is not closed at the end of its cell"
-            if "field limit" in str(error):
-                limit = csv.field_size_limit()
-                problem = f"a cell of over {limit:,} characters, or an unclosed quote"
-            raise ValueError(
-                f"line {line} has {problem}.\nCorrect it, or if it is a title, pass --skip"
-            ) from None
+    def rows(
+        self, lines: list[str], first: int, more: Iterable[str] = ()
+    ) -> Iterator[tuple[list[str], int]]:
+        """Each row's cells, and the line below it. `first` is the number of the first line.
+
+        If the last row goes on, `lines` is extended from `more`.
+        """
+        done = 0
+        while done < len(lines):
+            start = done
+            reader = csv.reader(
+                chain(map(lines.__getitem__, range(start, len(lines))), _noted(more, lines)),
+                delimiter=self.separator,
+                quotechar=self.quote,
+                skipinitialspace=self.separator != " ",
+                strict=True,
+            )
+            try:
+                for row in reader:
+                    done = start + reader.line_num
+                    yield row or [""], first + done
+                    if done == len(lines):
+                        return
+            except csv.Error:
+                yield self._irregular(lines[done], first + done), first + done + 1
+                done += 1
+
+    def _irregular(self, line: str, number: int) -> list[str]:
+        """The cells of a line whose quotes are not RFC 4180's: "a \\"b\\"", or "Big" pipe."""
+        quote, mark, cells = self.quote, re.escape(self.separator), []
+        spaces = "" if self.separator == " " else " *"
+        pattern = f"(?:{spaces}({_quoted(quote)}){spaces}|([^{mark}]*)){mark}"
+        for quoted, bare in re.findall(pattern, line.rstrip("\r\n") + self.separator):
+            if len(quoted + bare) > (limit := csv.field_size_limit()):
+                raise ValueError(f"line {number} has a cell of over {limit:,} characters")
+            if bare.lstrip().startswith(quote) and bare.count(quote) % 2:
+                raise ValueError(
+                    f"line {number} has a quote that is not closed at the end of its cell.\n"
+                    "Correct it, or if it is a title, pass --skip"
+                )
+            cells.append(bare or re.sub(rf"[\\{quote}]{quote}", quote, quoted[1:-1]))
+        return cells
 
 
-def marked_encoding(data: bytes) -> str | None:
-    """The encoding that a byte-order mark at the start of `data` names."""
-    return next((name for bom, name in _BOMS.items() if data.startswith(bom)), None)
+def _quoted(quote: str) -> str:
+    """The pattern of a quoted cell on one line."""
+    return rf"{quote}(?:[\\{quote}]{quote}|[^\r\n{quote}])*{quote}"
 
 
-def choose_encoding(data: bytes, named: str | None) -> str:
-    """An encoding that gives the same bytes back."""
-    if named is None:
-        # Tables are not prose: the library's test for mess would refuse a column of "£5".
-        fitting = from_bytes(
-            data, cp_isolation=list(ENCODINGS), threshold=math.inf, preemptive_behaviour=False
-        )
-        names = {name for match in fitting for name in match.could_be_from_charset}
-        named = next((name for name in ENCODINGS if name in names), None)
-        if named is None:
-            raise ValueError(_NOT_TEXT.format("bytes that are not UTF-8, UTF-16 or Windows-1252"))
-    encoding = codecs.lookup(named).name.removesuffix("-sig")
-    return (marked_encoding(data) or encoding) if encoding.startswith("utf") else encoding
-
-
-def decode(data: bytes, encoding: str, first: int = 1) -> str:
-    """`first` is the number of the line on which `data` starts."""
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = first + data.count(b"\n", 0, error.start)
-        raise ValueError(
-            f"line {line} is not {encoding}: it has the byte {data[error.start]:#x}; "
-            "pass another --encoding"
-        ) from None
-
-
-def behead(text: str, skip: int | None) -> tuple[str, str]:
-    """A file's byte-order mark and skipped lines, and the rest."""
-    start = len(BOM) if text.startswith(BOM) else 0
-    if skip:
-        start += sum(map(len, islice(io.StringIO(text[start:], newline=""), skip)))
-    return text[:start], text[start:]
-
-
-def _marks(text: str, separator: str | None) -> tuple[str, str]:
-    """The separator and the quote."""
-    lines = list(islice(io.StringIO(text[:PROBED].replace("\0", ""), newline=None), 100))
-    found = Detector().detect("".join(lines), [separator] if separator else SEPARATORS)
-    # Apostrophes in the cells pass for quotes; a file that quotes with them opens with one.
-    quote = "'" if found and found.quotechar == text[:1] == "'" else '"'
-    if separator:
-        return separator, quote
-    if found is None:
-        raise ValueError("the separator cannot be told; name it with --separator")
-    if found.delimiter == "," and len({line.count(";") for line in lines}) == 1 and ";" in lines[0]:
-        raise ValueError('both "," and ";" part every line evenly; name one with --separator')
-    if not found.delimiter and len(lines) > 1 and all(" " in line.strip() for line in lines):
-        raise ValueError('only spaces part the lines; pass --separator " ", or "," for one column')
-    return found.delimiter or ",", quote
+def _noted(lines: Iterable[str], notes: list[str]) -> Iterator[str]:
+    for line in lines:
+        notes.append(line)
+        yield line

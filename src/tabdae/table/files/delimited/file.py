@@ -1,20 +1,34 @@
-"""A table in a CSV or TSV file."""
+"""The edits that put fills and added columns into a CSV or TSV file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from tabdae.table.files.cells import Positions, texts
+from tabdae.table.files.cells import Positions
 from tabdae.table.files.delimited.records import Delimited, joined
-from tabdae.table.files.layout import find_layout
+from tabdae.table.files.gaps import markers_among_values
+from tabdae.table.files.layout import Layout
 from tabdae.table.files.options import ReadOptions
-from tabdae.table.files.table import Table
 from tabdae.table.files.typed import Changes, Typed
+from tabdae.table.spelling.arrays import TEXT, among, texts
 
 EXAMPLES = 50
+
+_Edit = tuple[Positions, Positions, pa.Array]  # starts, stops, and what is put between them
+
+
+def examples_in(text: Delimited, layout: Layout) -> dict[str, list[str]]:
+    """The first present cells of each column, with their quotes and spaces."""
+    grid, markers, examples = text.grid, markers_among_values(ReadOptions()), {}
+    for name, position in layout.columns.items():
+        rows = layout.rows[~among(grid.column(layout.rows, position), markers)][:EXAMPLES]
+        examples[name] = text.raw(grid.edges[rows] + position)
+    return examples
 
 
 @dataclass(frozen=True)
@@ -23,55 +37,48 @@ class TextFile:
 
     text: Delimited
     typed: Typed
-    examples: Mapping[str, Sequence[str]] | None = None
-
-    @classmethod
-    def read(cls, data: bytes, options: ReadOptions) -> "TextFile":
-        text = Delimited.read(data, options)
-        options = replace(options, separator=text.dialect.separator)
-        return cls(text, Typed.read(text.grid, find_layout(text.grid, options), options))
-
-    def table(self, name: str) -> Table:
-        encoding, separator = self.text.dialect.encoding, self.text.dialect.separator
-        return Table.of_grid(name, "text", self.typed, self, encoding=encoding, separator=separator)
+    examples: Mapping[str, Sequence[str]] | None
 
     def changed(self, changes: Changes, path: str | Path) -> bytes:
-        layout, edges = self.typed.layout, self.text.grid.edges
-        nowhere = np.zeros(0, np.int64)
-        edits = [(nowhere, nowhere, texts([]))]
-        for name, values in changes.fills.items():
-            cells = edges[layout.rows[values.index]] + layout.columns[name]
-            spelled = self.text.dressed(self.typed.spell(values, name), self._examples(name))
-            edits.append((*self.text.spans(cells), spelled))
+        layout, nowhere = self.typed.layout, np.zeros(0, np.int64)
+        widths, edits = self.text.grid.widths.copy(), [(nowhere, nowhere, texts([]))]
+        for name in sorted(changes.fills, key=layout.columns.__getitem__):
+            values = changes.fills[name]
+            cells = self.text.dressed(self.typed.spell(values, name), self._examples[name])
+            edits.append(self._put(layout.rows[values.index], layout.columns[name], cells, widths))
         if len(changes.extra.columns):
-            edits += self._appended(changes)
-        starts, stops, spelled = zip(*edits, strict=True)
-        return self.text.spliced(np.hstack(starts), np.hstack(stops), pa.concat_arrays(spelled))
+            edits += self._appended(changes, widths)
+        starts, stops, cells = zip(*edits, strict=True)
+        return self.text.spliced(np.hstack(starts), np.hstack(stops), pa.concat_arrays(cells))
 
-    def _appended(self, changes: Changes) -> list[tuple[Positions, Positions, pa.Array]]:
+    def _put(self, rows: Positions, position: int, cells: pa.Array, widths: Positions) -> _Edit:
+        """`cells` down a column. A row that ends before it is lengthened, as `widths` records."""
+        grid = self.text.grid
+        starts, stops = self.text.spans(
+            grid.edges[rows] + np.minimum(position, grid.widths[rows] - 1)
+        )
+        lacking = np.maximum(position + 1 - widths[rows], 0)
+        widths[rows] += lacking
+        marks = pc.binary_repeat(pa.scalar(self.text.dialect.separator, TEXT), lacking)
+        return np.where(lacking, stops, starts), stops, joined(marks, cells)
+
+    def _appended(self, changes: Changes, widths: Positions) -> list[_Edit]:
         """Insertions after the last column, of the extra cells and of their names."""
-        text, layout = self.text, self.typed.layout
-        separator, last = text.dialect.separator, text.grid.edges[:-1] + layout.width - 1
+        text, layout, separator = self.text, self.typed.layout, self.text.dialect.separator
         parts: list[pa.Array | str] = []
         for name, values in changes.extra.items():
             like = changes.like.get(str(name))
-            cells = text.dressed(self.typed.spell(values, like), self._examples(like))
-            parts += [separator, cells]
-        ends = text.spans(last[layout.rows])[1]
-        edits = [(ends, ends, joined(*parts))]
+            examples = self._examples[like] if like else ()
+            parts += [separator, text.dressed(self.typed.spell(values, like), examples)]
+        _, ends, cells = self._put(layout.rows, layout.width - 1, joined(*parts), widths)
+        edits = [(ends, ends, cells)]
         if layout.header is not None:
-            title = last[[layout.header]]
+            title = text.grid.edges[[layout.header]] + min(layout.width, widths[layout.header]) - 1
             names = text.dressed(texts(changes.extra.columns), text.raw(title)).to_pylist()
             end = text.spans(title)[1]
             edits.append((end, end, texts([separator + separator.join(names)])))
         return edits
 
-    def _examples(self, name: str | None) -> Sequence[str]:
-        """Some present cells of a column, with their quotes and spaces."""
-        if name is None:
-            return ()
-        if self.examples is not None:
-            return self.examples[name]
-        layout = self.typed.layout
-        rows = layout.rows[self.typed.frame[name].notna().to_numpy()][:EXAMPLES]
-        return self.text.raw(self.text.grid.edges[rows] + layout.columns[name])
+    @cached_property
+    def _examples(self) -> Mapping[str, Sequence[str]]:
+        return self.examples or examples_in(self.text, self.typed.layout)

@@ -2,21 +2,27 @@
 
 import codecs
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabdae.table.files.cells import TEXT, Grid, Positions, matching, texts, trimmed
-from tabdae.table.files.delimited.dialect import Dialect, behead, choose_encoding, decode
-from tabdae.table.files.options import ReadOptions, check_width, shown
+from tabdae.schema import check_width
+from tabdae.table.files.cells import Grid, Positions
+from tabdae.table.files.delimited.cutting import Span
+from tabdae.table.files.delimited.dialect import Dialect
+from tabdae.table.files.options import shown
+from tabdae.table.files.parts import Part
+from tabdae.table.spelling.arrays import TEXT, matching, texts, trimmed
 
 
 @dataclass(frozen=True)
 class Delimited:
-    """A text file. `head` is its byte-order mark and skipped lines; `body` the rest, in UTF-8.
+    """A span of a text file. `head` is its byte-order mark and skipped lines; `body` the rest.
+
+    The body is UTF-8, with surrogates for stray bytes. The grid has U+FFFD for those.
 
     A *break* is a separator or a line end. `quoted_breaks` counts, for each cell and for the end,
     the breaks inside the cells before it; a file without quotes has none.
@@ -29,43 +35,54 @@ class Delimited:
     quoted_breaks: Positions | None
 
     @classmethod
-    def read(cls, data: bytes, options: ReadOptions) -> "Delimited":
-        encoding = choose_encoding(data, options.encoding)
-        head, text = behead(decode(data, encoding), options.skip)
-        dialect = Dialect.of(text, encoding, options.separator)
-        return cls.split(head, text, dialect, (options.skip or 0) + 1)
-
-    @classmethod
-    def split(cls, head: str, text: str, dialect: Dialect, first: int) -> "Delimited":
-        """`text` holds whole rows, from line number `first`."""
-        rows, lines = dialect.split(text, first)
+    def read(cls, part: Part, span: Span, dialect: Dialect) -> "Delimited":
+        with part.open() as stream:
+            stream.seek(span.start)
+            text = _decoded(stream.read(span.stop - span.start), dialect, span)
+        head, body = text[: span.head], text[span.head :].encode(errors="surrogatepass")
+        text = body.decode(errors="replace")
+        rows, lines = dialect.split(text, span.line)
         cells, quoted = rows.flatten(), None
         if dialect.quote in text:
             breaks = pc.count_substring(cells, dialect.separator).to_numpy()
-            if lines[-1] - first > len(rows):
+            if lines[-1] - span.line > len(rows):
                 breaks = breaks + pc.count_substring_regex(cells, "\r\n|[\r\n]").to_numpy()
             quoted = np.append(0, breaks.cumsum())
-        grid = Grid(trimmed(cells), rows.offsets.to_numpy(), lines[:-1])
-        check_width(grid.widths.max(initial=0))
-        return cls(head, text.encode(), dialect, grid, quoted)
+        bare = trimmed(cells)
+        if dialect.encoding == "cp1252" and not dialect.strict and "\xa0" in text:
+            # This may be a DOS file, in which the byte of a no-break space is the á of Bogotá.
+            lettered = matching(cells, ".*[a-z]\xa0|\xa0[a-z].*")
+            bare = pc.if_else(lettered, pc.ascii_trim_whitespace(cells), bare)
+        grid = Grid(bare, rows.offsets.to_numpy(), lines[:-1])
+        check_width(grid.counts.max(initial=0))
+        return cls(head, body, dialect, grid, quoted)._with_quoted_gaps()
+
+    def _with_quoted_gaps(self) -> "Delimited":
+        """In a single column, a gap is written "" to tell it from a blank line."""
+        if self.quoted_breaks is None or self.grid.widths.max() > 1:
+            return self
+        starts, stops = self.spans(empty := np.flatnonzero(~self.grid.used))
+        quote = self.dialect.quote.encode()
+        quoted = [quote in self.body[start:stop] for start, stop in zip(starts, stops, strict=True)]
+        return replace(self, grid=replace(self.grid, empty_lines=self.grid.lines[empty[quoted]]))
 
     def raw(self, cells: Positions) -> list[str]:
         """These cells of the grid, with their quotes and spaces."""
         spans = zip(*self.spans(cells), strict=True)
-        return [self.body[start:stop].decode() for start, stop in spans]
+        return [self.body[start:stop].decode(errors="replace") for start, stop in spans]
 
     def dressed(self, cells: pa.Array, raw: Sequence[str]) -> pa.Array:
         """`cells` quoted where they must be, and quoted and indented as all of `raw` are."""
-        quote, separator = self.dialect.quote, self.dialect.separator
+        quote, separator, escape = self.dialect.quote, self.dialect.separator, self.dialect.escape
         indent = " " if raw and all(cell.startswith(" ") for cell in raw) else ""
-        special = f"(?s).*[\r\n{quote}\\x{ord(separator):02x}].*"
+        special = f"(?s).*[\r\n{quote if escape else ''}\\x{ord(separator):02x}].*"
         always = raw and all(cell.lstrip().startswith(quote) for cell in raw)
         # Quotes that a cell needs show no habit.
         always = always and not matching(texts(c.strip()[1:-1] for c in raw), special).all()
         cells = cells.fill_null("")
-        doubled = pc.replace_substring(cells, quote, 2 * quote)
+        escaped = pc.replace_substring(cells, quote, (escape or quote) + quote)
         needy = matching(cells, "(?s).+" if always else special)
-        return joined(indent, pc.if_else(needy, joined(quote, doubled, quote), cells))
+        return joined(indent, pc.if_else(needy, joined(quote, escaped, quote), cells))
 
     def spans(self, cells: Positions) -> tuple[Positions, Positions]:
         """Where these cells of the grid start and stop in `body`, with their quotes and spaces."""
@@ -87,9 +104,10 @@ class Delimited:
         chosen[1::2] = len(pieces) + order
         result = pa.concat_arrays([pieces, cells]).take(chosen)
         size = pc.sum(pc.binary_length(result)).as_py()
-        text = self.head + codecs.decode(memoryview(result.buffers()[2])[:size], "utf-8")
+        body = memoryview(result.buffers()[2])[:size]
+        text = self.head + codecs.decode(body, "utf-8", "surrogatepass")
         try:
-            return text.encode(self.dialect.encoding)
+            return text.encode(self.dialect.encoding, "surrogateescape")
         except UnicodeEncodeError as error:
             raise ValueError(
                 f"the file's encoding, {self.dialect.encoding}, cannot hold "
@@ -105,6 +123,17 @@ class Delimited:
         feeds[1:] &= ~pairs
         stops = np.flatnonzero(feeds | returns | (data == ord(self.dialect.separator)))
         return np.append(0, stops + 1 + pairs[stops]), np.append(stops, len(self.body))
+
+
+def _decoded(data: bytes, dialect: Dialect, span: Span) -> str:
+    try:
+        return data.decode(dialect.encoding, "strict" if dialect.strict else "surrogateescape")
+    except UnicodeDecodeError as error:
+        line = (span.line if span.start else 1) + data.count(b"\n", 0, error.start)
+        raise ValueError(
+            f"line {line} is not {dialect.encoding}: it has the byte {data[error.start]:#x}; "
+            "pass another --encoding"
+        ) from None
 
 
 def joined(*parts: pa.Array | str) -> pa.Array:

@@ -11,10 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tabdae.table.files.cells import TEXT, Positions, as_array
+from tabdae.schema import check_width
+from tabdae.table.files.cells import Positions
 from tabdae.table.files.column_formats import sentinels
-from tabdae.table.files.options import ReadOptions, check_distinct, check_known, check_width, shown
+from tabdae.table.files.options import ReadOptions, check_distinct, check_known, shown
 from tabdae.table.files.typed import Changes
+from tabdae.table.spelling.arrays import TEXT, as_array
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tabdae.table.files.options import ReadOptions, check_width
+from tabdae.schema import check_width
+from tabdae.table.files.options import ReadOptions
 from tabdae.table.files.parquet.file import Parquet, undamaged
 from tabdae.table.files.parts import Part, check_alike
 from tabdae.table.files.table import Table

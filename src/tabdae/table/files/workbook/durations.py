@@ -6,8 +6,8 @@ from datetime import timedelta
 import pandas as pd
 import pyarrow as pa
 
-from tabdae.table.files.cells import blanked, matching, texts
 from tabdae.table.files.labels import Labels
+from tabdae.table.spelling.arrays import blanked, matching, texts
 
 CLOCK = r"-?[0-9]{1,6}:[0-5][0-9](?::[0-5][0-9](?:\.[0-9]{1,6})?)?"
 

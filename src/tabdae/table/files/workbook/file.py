@@ -8,10 +8,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from tabdae.table.files.cells import Grid, Positions, matching
+from tabdae.table.files.cells import Grid, Positions
 from tabdae.table.files.formats import suffix_of
 from tabdae.table.files.layout import Layout
-from tabdae.table.files.numbers import look_two_ways
 from tabdae.table.files.options import ReadOptions, check_known, shown
 from tabdae.table.files.typed import Changes, Typed
 from tabdae.table.files.workbook.durations import CLOCK, Durations, clock_spans
@@ -20,6 +19,8 @@ from tabdae.table.files.workbook.package import Package, Tab, undamaged
 from tabdae.table.files.workbook.sheet import Sheet
 from tabdae.table.files.workbook.splice import Entries, spliced
 from tabdae.table.files.workbook.values import NumberFormat
+from tabdae.table.spelling.arrays import matching
+from tabdae.table.spelling.numbers import look_two_ways
 
 
 @dataclass(frozen=True)
@@ -161,6 +162,6 @@ def _with_durations(
         present = column.filter(frame[name].notna().to_numpy())
         outside = matching(present, "(-|2[4-9]|[3-9][0-9]|[0-9]{3}).*").any()
         if matching(present, CLOCK).all() and (outside or np.isin(styles, elapsed).any()):
-            readings[name] = replace(readings[name], manner=Durations())
+            readings[name] = replace(readings[name], format=Durations())
             frame[name] = readings[name].parse(column)[0]
     return replace(typed, readings=readings, frame=frame)

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tabdae.table.files.cells import Grid, Mask, texts, trimmed
+from tabdae.table.cells import Mask
+from tabdae.table.files.cells import Grid
 from tabdae.table.files.layout import Layout, find_layout
 from tabdae.table.files.options import MAX_SHEET_CELLS, ReadOptions
 from tabdae.table.files.workbook.markup import unescaped
 from tabdae.table.files.workbook.package import Package, undamaged
 from tabdae.table.files.workbook.sheet import Cell, Range, Sheet, place_of
 from tabdae.table.files.workbook.values import NumberFormat
+from tabdae.table.spelling.arrays import texts, trimmed
 
 _PLAIN = NumberFormat()
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from operator import itemgetter
 
 import numpy as np
@@ -12,7 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabdae.table.files.cells import Mask, blanked, matching, tally, texts
+from tabdae.table.cells import Mask
+from tabdae.table.spelling.arrays import blanked, matching, tally, texts
 
 _Matches = dict[re.Match[str], int]  # the parts of each distinct cell, and how often it occurs
 
@@ -25,7 +27,9 @@ _GROUPERS = {".": ",'’ \u00a0\u202f", ",": ".'’ \u00a0\u202f"}
 _INFINITY = "[-+]?(?i:inf|infinity)"
 _EXPONENT = "[eE][-+]?[0-9]{1,3}"
 # Leading zeros, a dialling prefix or more digits than a float holds: a label, not a quantity.
-CODE = r"0[0-9]+|\+[0-9]{9,}|-?[0-9]{16,}"
+_PREFIXED, _LONG = r"0[0-9]+|\+[0-9]{9,}", "-?[0-9]{16,}"
+# No price in these currencies has three decimals after a comma.
+_THOUSANDS = "[-(]?(?:US)?[$£¥₹₩] ?-?[1-9][0-9]{0,2},[0-9]{3}[)]?"
 
 
 def _grouped(groupers: str) -> str:
@@ -37,6 +41,7 @@ def _signed(prefix: str, digits: str, suffix: str) -> str:
     return rf"(?:[-+−]?{prefix}|{prefix}[-−]){digits}{suffix}|\({prefix}{digits}{suffix}\)"
 
 
+@cache
 def _any_number(decimal: str) -> str:
     whole = f"(?:[0-9]+|{_grouped(_GROUPERS[decimal])})"
     digits = f"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:{_EXPONENT})?"
@@ -45,8 +50,15 @@ def _any_number(decimal: str) -> str:
 
 
 def look_numeric(cells: pa.Array, decimal: str | None = None) -> Mask:
-    """Which cells are a number in some manner with this decimal mark, or with either."""
-    return matching(cells, "|".join(_any_number(mark) for mark in decimal or ".,"))
+    """Which cells are a number in some spelling with this decimal mark, or with either."""
+    fits = matching(cells, "|".join(_any_number(mark) for mark in decimal or ".,"))
+    return fits & ~matching(cells, _THOUSANDS) if decimal == "," else fits
+
+
+def hold_codes(cells: pa.Array) -> bool:
+    """Whether some of these numerals are labels. Among fractions, a long one is just large."""
+    is_long = matching(cells, _LONG).any() and not matching(cells, ".*[.,].*").any()
+    return bool(is_long or matching(cells, _PREFIXED).any())
 
 
 def decimal_shown(cells: pa.Array) -> str | None:
@@ -68,7 +80,7 @@ def look_two_ways(cells: pa.Array) -> Mask:
 
 @dataclass(frozen=True)
 class Numbers:
-    """A manner of writing numbers. `decimals` holds the fewest and the most that are written.
+    """A way of writing numbers. `decimals` holds the fewest and the most that are written.
 
     Between those, a number gets no more than its `significant` digits: beside the ages 0.92 and
     38, the age 45.16 is 45.
@@ -86,7 +98,7 @@ class Numbers:
 
     @classmethod
     def of(cls, cells: pa.Array, decimal: str) -> "Numbers":
-        """The manner of most of `cells`, which all look numeric under `decimal`."""
+        """The spelling of most of `cells`, which all look numeric under `decimal`."""
         parts = re.compile(
             rf"(?P<sign>[-+−(]?)(?P<prefix>[^-−0-9{decimal}]*)(?P<late>[-−]?)"
             rf"(?P<whole>[0-9]*(?:[{_GROUPERS[decimal]}][0-9]+)*)"
@@ -109,10 +121,10 @@ class Numbers:
         )
 
     def parse(self, cells: pa.Array) -> pd.Series:
-        """The value of each cell; missing where a cell is null or is not in this manner."""
+        """The value of each cell; missing where a cell is null or is spelled otherwise."""
         fits = matching(cells, self._pattern())
         if self.whole:
-            fits = fits & ~matching(cells, CODE)
+            fits = fits & ~matching(cells, f"{_PREFIXED}|{_LONG}")
         cells = blanked(cells, ~fits)
         if self.thousands:
             cells = pc.replace_substring(cells, self.thousands, "")

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabdae.table.files.cells import TEXT, Mask, matching, tally
+from tabdae.table.cells import Mask
+from tabdae.table.spelling.arrays import TEXT, matching, tally
 
 _MONTH = (
     "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -28,12 +30,15 @@ _SHAPES = {
     f"{_TWO}[.]?[-/ ]?{_MONTH}[.,]?[-/ ]?{_YEAR}": "dbY",
     f"{_MONTH}[.]?[-/ ]{_TWO}(?:, ?|[-/ ]){_YEAR}": "bdY",
 }
+# Eight digits are a date only in these centuries, or as the usual "no end yet".
+_COMPACT = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])|99991231"
 _DATE = "|".join(_SHAPES)
+_FIRST_YEAR = 1940  # of the century that holds the middle of a column's two-digit years
 
 
 def look_dated(cells: pa.Array) -> Mask:
     """Which cells have the shape of a date, with or without a time."""
-    return matching(cells, f"(?:{_DATE}){_TIME}")
+    return matching(cells, f"(?:{_DATE}){_TIME}|{_COMPACT}")
 
 
 def open_to_order(cells: pa.Array) -> Mask:
@@ -41,22 +46,31 @@ def open_to_order(cells: pa.Array) -> Mask:
     return matching(cells, f"(?:{_EITHER_ORDER}){_TIME}")
 
 
-def day_first_shown(cells: pa.Array) -> bool | None:
-    """Whether the day comes first, if one order reads more of `cells` than the other."""
-    cells = cells.filter(open_to_order(cells))
+def order_shown(cells: pa.Array) -> str | None:
+    """The order of the fields in such cells as 25/03/21, if one reads them best: "dmY", say."""
+    cells = cells.filter(open_to_order(cells)).unique()
     if len(cells) == 0:
         return None
-    day, month = (Dates.of(cells, first).parse(cells).count() for first in (True, False))
-    year = pd.to_datetime(cells.to_pandas(), format="%y-%m-%d", errors="coerce").count()
-    return None if day == month or year >= max(day, month) else bool(day > month)
+    day, month = (Dates.of(cells, order).parse(cells).count() for order in ("dmY", "mdY"))
+    if matching(cells, f"[0-9]{{2}}[-/.][0-9]{{2}}[-/.][0-9]{{2}}{_TIME}").all():
+        dates = Dates.of(cells, "Ymd").parse(cells).dropna()
+        # Read the other way, the days of a month would be decades of years, each with few days.
+        days, years = dates.dt.day.nunique(), dates.dt.year.nunique()
+        is_natural = days >= max(20, 2 * years) and dates.dt.day.max() >= 28
+        if len(dates) > max(day, month) or (len(dates) == max(day, month) and is_natural):
+            return "Ymd" if len(dates) > 2 else None
+        if len(dates) == max(day, month) and years < 2 * days and "-" in cells[0].as_py():
+            return None
+    return None if day == month else "dmY" if day > month else "mdY"
 
 
 @dataclass(frozen=True)
 class Dates:
-    """A manner of writing dates. All of `formats` are read, and the first is written.
+    """A way of writing dates. All of `formats` are read, and the first is written.
 
     `unpadded` names the fields that have no leading zero, `fraction` counts the digits of a
-    second, `zone` is the offset as typed, and `upper` writes JAN for Jan.
+    second, `zone` is the offset as typed, and `upper` writes JAN for Jan. Years of two digits
+    lie within fifty years of `year`.
     """
 
     formats: tuple[str, ...]
@@ -64,14 +78,15 @@ class Dates:
     fraction: int = 0
     zone: str = ""
     upper: bool = False
+    year: int = _FIRST_YEAR + 50
 
     @classmethod
-    def of(cls, cells: pa.Array, day_first: bool) -> "Dates":
-        """The manner of `cells`, which all look dated."""
+    def of(cls, cells: pa.Array, order: str, year: int | None = None) -> "Dates":
+        """The spelling of `cells`, which all look dated. `order` settles such as 01/02/03."""
         formats: Counter[str] = Counter()
         unpadded: set[str] = set()
         for shape, count in tally(pc.replace_substring_regex(cells, "[0-9]", "0")).items():
-            pattern, short = _format(shape, day_first)
+            pattern, short = _format(shape, order)
             formats[pattern] += count
             unpadded |= short
         if any("%B" in pattern for pattern in formats):  # "May" alone looks abbreviated
@@ -79,7 +94,7 @@ class Dates:
         first = formats.most_common(1)[0][0]
         tails = pc.extract_regex(cells, ":[0-9]{2}[.,](?P<f>[0-9]+)").drop_null().field("f")
         zones = pc.extract_regex(cells, f":.*?(?P<z>{_ZONE})$").drop_null().field("z")
-        return cls(
+        dates = cls(
             # A time with no zone cannot be placed among times that have one.
             formats=tuple(p for p, _ in formats.most_common() if ("%z" in p) == ("%z" in first)),
             unpadded="".join(sorted(unpadded)),
@@ -87,9 +102,12 @@ class Dates:
             zone=next(iter(tally(zones)), "") if "%z" in first else "",
             upper=not matching(cells, ".*[a-z].*").any(),
         )
+        if not any("%y" in pattern for pattern in dates.formats):
+            return dates
+        return replace(dates, year=year or _middle_year(dates.parse(cells).dt.year.dropna()))
 
     def parse(self, cells: pa.Array) -> pd.Series:
-        """The value of each cell; missing where a cell is null or is not in this manner."""
+        """The value of each cell; missing where a cell is null or is spelled otherwise."""
         typed = cells.to_pandas()
         values = self._read(typed, self.formats[0])
         for pattern in self.formats[1:]:
@@ -121,14 +139,33 @@ class Dates:
         # pandas reads the words "now" and "today" under any format.
         cells = cells.mask(cells.isin(["now", "today"]))
         values = pd.to_datetime(cells, format=pattern, errors="coerce", utc=bool(self.zone))
-        return values.dt.as_unit("us")
+        values = values.dt.as_unit("us")
+        if "%y" in pattern:
+            centuries = (self.year + 49 - values.dt.year) // 100
+            for count in centuries[centuries != 0].dropna().unique():
+                values[centuries == count] += pd.DateOffset(years=100 * int(count))
+        return values
 
 
-def _format(shape: str, day_first: bool) -> tuple[str, set[str]]:
+def _middle_year(years: pd.Series) -> int:
+    """The middle of the shortest span that holds years with these last two digits."""
+    digits = np.unique(years.to_numpy(np.int64) % 100)
+    if len(digits) == 0:
+        return Dates.year
+    steps = np.diff(digits, append=digits[0] + 100)
+    # Of equal steps, the one nearest to the 2030s is taken for the years that are absent.
+    widest = np.lexsort((abs(digits - 30), -steps))[0]
+    middle = digits[widest] - (100 - steps[widest]) // 2
+    return int(_FIRST_YEAR + (middle - _FIRST_YEAR) % 100)
+
+
+def _format(shape: str, open_order: str) -> tuple[str, set[str]]:
     """The strftime format of a date whose digits are all 0, and its fields of one digit."""
+    if shape == 8 * "0":
+        return "%Y%m%d", set()
     order = next(o for date, o in _SHAPES.items() if re.fullmatch(f"(?:{date}){_TIME}", shape))
     twelve_hours = re.search("(?i)0 ?[ap]m", shape)
-    fields = iter((order or ("dmY" if day_first else "mdY")) + ("IMSf" if twelve_hours else "HMSf"))
+    fields = iter((order or open_order) + ("IMSf" if twelve_hours else "HMSf"))
     short = set()
 
     def directive(match: re.Match[str]) -> str:

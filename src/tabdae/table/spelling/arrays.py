@@ -1,0 +1,55 @@
+"""Cells as typed: Arrow arrays of text."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabdae.table.cells import SPACES, Mask
+
+TEXT = pa.large_string()
+_FEW = 200  # cells, which Python matches in less time than Arrow takes to compile a pattern
+
+
+def texts(values: Iterable[str | None]) -> pa.Array:
+    return pa.array(list(values), TEXT)
+
+
+def as_array(values: pd.Series) -> pa.Array:
+    array = pa.array(values)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    return pc.utf8_trim(cells, SPACES)
+
+
+def as_mask(flags: pa.Array) -> Mask:
+    return flags.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def matching(cells: pa.Array, pattern: str) -> Mask:
+    """Which cells match `pattern` whole. It must mean the same to Python and to RE2."""
+    if len(cells) <= _FEW:
+        match = re.compile(pattern, re.ASCII).fullmatch
+        return np.array([c is not None and bool(match(c)) for c in cells.to_pylist()], bool)
+    return as_mask(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+
+
+def among(cells: pa.Array, values: Iterable[str]) -> Mask:
+    return as_mask(pc.is_in(cells, texts(values)))
+
+
+def blanked(cells: pa.Array, where: Mask) -> pa.Array:
+    """`cells` with nulls at `where`."""
+    return pc.if_else(where, pa.scalar(None, cells.type), cells) if where.any() else cells
+
+
+def tally(cells: pa.Array) -> dict[str, int]:
+    """How often each distinct cell occurs, the commonest first."""
+    values, counts = pc.value_counts(cells).flatten()
+    pairs = zip(values.to_pylist(), counts.to_pylist(), strict=True)
+    return dict(sorted(pairs, key=lambda pair: -pair[1]))
