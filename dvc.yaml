@@ -52,6 +52,7 @@ stages:
     - src/tabdae/table/files/parquet
     - src/tabdae/table/files/parts.py
     - src/tabdae/table/files/source.py
+    - src/tabdae/table/files/statistical
     - src/tabdae/table/files/table.py
     - src/tabdae/table/files/typed.py
     - src/tabdae/table/files/workbook

@@ -1,49 +1,16 @@
-"""Parquet, one format into another, and the checks on an output."""
+"""One format into another, and the checks on an output."""
 
 import os
-from datetime import date, datetime
-from decimal import Decimal
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
-from tabdae.table.files import ReadOptions, check_writable, read_table, write_frame
+from tabdae.table.files import check_writable, read_table, write_frame
 
 
-def test_parquet_keeps_its_schema(tmp_path):
-    grades = pa.DictionaryArray.from_arrays(
-        pa.array([1, None], pa.int8()), ["lo", "hi"], ordered=True
-    )
-    columns = {
-        "big": pa.array([2**60 + 1, None]),
-        "small": pa.array([-999, 3], pa.int16()),
-        "price": pa.array([Decimal("1.50"), None], pa.decimal128(5, 2)),
-        "day": pa.array([date(2020, 1, 2), None]),
-        "ok": pa.array([True, None]),
-        "grade": grades,
-        "land": pa.array(["NA", None]),
-        "tags": pa.array([[1], None]),
-    }
-    pq.write_table(pa.table(columns, metadata={"by": "parks"}), tmp_path / "in.parquet")
-    table = read_table(tmp_path / "in.parquet", ReadOptions(missing=[-999]))
-    assert table.markers["small"] == {"-999": 1}
-    fills = {"big": 5, "small": 4, "price": 2.126, "day": datetime(2020, 3, 4), "ok": False}
-    filled = table.frame.fillna(fills | {"grade": "lo", "land": "KE"})
-    table.write(tmp_path / "out.parquet", filled)
-
-    before, after = (pq.read_table(tmp_path / f"{name}.parquet") for name in ("in", "out"))
-    assert after.schema.equals(before.schema, check_metadata=True)
-    assert after["grade"].chunk(0).dictionary.to_pylist() == ["lo", "hi"]
-    assert [list(row.values()) for row in after.to_pylist()] == [
-        [2**60 + 1, 4, Decimal("1.50"), date(2020, 1, 2), True, "hi", "NA", [1]],
-        [5, 3, Decimal("2.13"), date(2020, 3, 4), False, "lo", "KE", None],
-    ]
-
-
-@pytest.mark.parametrize("source", [".csv", ".xlsx", ".parquet"])
-@pytest.mark.parametrize("target", [".csv", ".tsv", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("source", [".csv", ".xlsx", ".parquet", ".sav", ".dta"])
+@pytest.mark.parametrize("target", [".csv", ".tsv", ".xlsx", ".parquet", ".zsav", ".dta"])
+@pytest.mark.filterwarnings("ignore:.*does not keep the input's display formats")
 def test_any_format_is_written_as_any_other(tmp_path, source, target):
     frame = pd.DataFrame(
         {

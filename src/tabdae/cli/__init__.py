@@ -52,7 +52,7 @@ def _overview(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Predict the unknown cells of a table: CSV, TSV, Parquet or Excel.
+    """Predict the unknown cells of a table: CSV, Parquet, Excel, SPSS, Stata or SAS.
 
     \b
       tabdae fill survey.csv -o filled.csv

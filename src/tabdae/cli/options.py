@@ -9,15 +9,17 @@ import typer
 
 from tabdae.table.options import FileOptions
 
+_FILE = "A CSV, TSV, Parquet, Excel, SPSS, Stata or SAS file"
+
 TablePath = Annotated[
     str,
-    typer.Argument(metavar="TABLE", help="A CSV, TSV, Parquet or Excel file; - is standard input."),
+    typer.Argument(metavar="TABLE", help=f"{_FILE}; - is standard input."),
 ]
 SourcePath = Annotated[
     str,
     typer.Argument(
         metavar="TABLE",
-        help="A CSV, TSV, Parquet or Excel file, or a folder of parts; - is standard input.",
+        help=f"{_FILE}, or a folder of parts; - is standard input.",
     ),
 ]
 Output = Annotated[

@@ -20,6 +20,7 @@ Content: TypeAlias = Any
 STANDARD = "-"
 TABBED = (".tsv", ".tab")
 OPENING = 128  # bytes at the start of a file, which tell its format
+_SPARED = "--not-missing keeps their codes"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -63,6 +64,10 @@ class Format:
             from tabdae.table.files import parquet
 
             return parquet
+        if self.name in ("spss", "stata", "sas"):
+            from tabdae.table.files import statistical
+
+            return statistical
         from tabdae.table.files import delimited
 
         return delimited
@@ -87,6 +92,9 @@ FORMATS = {
             in_parts=True,
             locked="lists, records and bytes are never invented",
         ),
+        Format("spss", "SPSS", rb"\$FL[23]@", (".sav", ".zsav")),
+        Format("stata", "Stata", b"<stata_dta>|[h-s][\1\2]\1", (".dta",), locked=_SPARED),
+        Format("sas", "SAS", rb"\x00{12}\xc2\xea\x81`|HEADER RECORD\*{7}LIB", (), locked=_SPARED),
         Format("text", "CSV", b"", (".csv", *TABBED, ".txt", ".dat", ".data"), in_parts=True),
     )
 }

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tabdae.table.cells import valueless
 from tabdae.table.files.cells import Positions
-from tabdae.table.files.formats import TABBED, Content, format_of, suffix_of
+from tabdae.table.files.formats import FORMATS, TABBED, Content, format_of, suffix_of
 from tabdae.table.files.options import check_distinct, check_known
 from tabdae.table.files.output import check_holds, check_writable, loss_in, write_frame
 from tabdae.table.files.typed import Changes, Typed
@@ -31,6 +31,9 @@ class Cells(Protocol):
 
     def as_typed(self, name: str) -> pd.Series:
         """A column's cells as text."""
+
+    def as_values(self, changes: Changes) -> pd.DataFrame:
+        """The filled frame for another format, rounded as the file would have been."""
 
 
 class File(Protocol):
@@ -114,13 +117,13 @@ class Table:
     ) -> Content:
         """What `write` puts in the file. `bare` text is the table alone, as one of many parts."""
         changes = self._changes(filled, extra, like or {})
-        wanted = format_of(path).name
-        is_new_text = wanted == "text" and (bare or self._needs_another_separator(path))
-        if wanted == self.format and not is_new_text:
+        wanted = format_of(path)
+        is_new_text = wanted.name == "text" and (bare or self._needs_another_separator(path))
+        if wanted.backend is FORMATS[self.format].backend and not is_new_text:
             return self._file.changed(changes, path)
-        if wanted == "text" and isinstance(self._cells, Typed):
+        if wanted.name == "text" and isinstance(self._cells, Typed):
             return self._cells.as_text(changes)
-        return self._as_values(changes)
+        return self._cells.as_values(changes)
 
     def check_writable(self, path: str | Path, overwrite_input: bool = False) -> None:
         """Raise now whatever can be foreseen about `write(path, ...)`."""
@@ -163,14 +166,3 @@ class Table:
         if suffix == suffix_of(self.name):
             return False
         return suffix == ".csv" if tabbed else suffix in TABBED
-
-    def _as_values(self, changes: Changes) -> pd.DataFrame:
-        """The filled frame for another format, rounded as the file would have been."""
-        frame = self._cells.frame.copy()
-        for name, values in changes.fills.items():
-            fills = self._cells.rounded(values, name)
-            frame[name] = pd.concat([frame[name].drop(fills.index), fills]).sort_index()
-        for title, values in changes.extra.items():
-            like = changes.like.get(str(title))
-            frame[title] = self._cells.rounded(values, like) if like else values
-        return frame

@@ -98,6 +98,16 @@ class Typed:
     def as_typed(self, name: str) -> pd.Series:
         return self.grid.column(self.layout.rows, self.layout.columns[name]).to_pandas()
 
+    def as_values(self, changes: Changes) -> pd.DataFrame:
+        frame = self.frame.copy()
+        for name, values in changes.fills.items():
+            fills = self.rounded(values, name)
+            frame[name] = pd.concat([frame[name].drop(fills.index), fills]).sort_index()
+        for title, values in changes.extra.items():
+            like = changes.like.get(str(title))
+            frame[title] = self.rounded(values, like) if like else values
+        return frame
+
     def as_text(self, changes: Changes) -> pd.DataFrame:
         """The table alone, every cell as it was typed or would be."""
         columns = {}

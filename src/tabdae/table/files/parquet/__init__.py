@@ -7,13 +7,14 @@ from typing import IO
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from tabdae.table.files.chunks import Source, Spread
 from tabdae.table.files.formats import Content
 from tabdae.table.files.options import ReadOptions
 from tabdae.table.files.parquet.file import Parquet
+from tabdae.table.files.parquet.opening import int96_unit, opened
 from tabdae.table.files.parquet.pieces import as_table, parquet_pieces
+from tabdae.table.files.parquet.storage import Storage
 from tabdae.table.files.parts import Part
 
 
@@ -23,20 +24,24 @@ def read(parts: Sequence[Part], options: ReadOptions, size: int | None, spread: 
         return Source(parquet_pieces(parts, options, size), spread)
     (part,) = parts
     with part.reading():
-        return Source.whole(as_table(part.name, Parquet.read(part.read_bytes(), options)))
+        with opened(part, int96_unit(part)) as file:
+            table, storage = file.read(), Storage.of(file)
+        return Source.whole(as_table(part.name, Parquet.of(table, storage, options)))
 
 
 @contextmanager
 def writer(stream: IO[bytes], path: str | Path) -> Iterator[Callable[[Content], None]]:
-    file: pq.ParquetWriter | None = None
+    """The first chunk settles the schema, and how it is stored."""
+    write: Callable[[pa.Table], None] | None = None
 
     def add(content: Content) -> None:
-        nonlocal file
+        nonlocal write
         if isinstance(content, pd.DataFrame):
-            content = pa.Table.from_pandas(content.rename(columns=str), preserve_index=False)
-        if file is None:
-            file = closing.enter_context(pq.ParquetWriter(stream, content.schema))
-        file.write_table(content.cast(file.schema))
+            frame = content.rename(columns=str)
+            content = pa.Table.from_pandas(frame, preserve_index=False), Storage()
+        table, storage = content
+        write = write or closing.enter_context(storage.writing(stream, table.schema))
+        write(table)
 
     with ExitStack() as closing:
         yield add

@@ -7,32 +7,33 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tabdae.schema import check_width
 from tabdae.table.files.options import ReadOptions
-from tabdae.table.files.parquet.file import Parquet, undamaged
+from tabdae.table.files.parquet.file import Parquet
+from tabdae.table.files.parquet.opening import int96_unit, opened
+from tabdae.table.files.parquet.storage import Storage
 from tabdae.table.files.parts import Part, check_alike
 from tabdae.table.files.table import Table
-
-_BUFFER = 2**16  # bytes for each column, so that a huge row group is never held whole
 
 
 @dataclass(frozen=True)
 class ParquetPiece:
-    """Its `rows` start on `line` of their file."""
+    """Its `rows` start on `line` of their file, whose INT96 times are read in this `unit`."""
 
     part: Part
     groups: tuple[int, ...]
     rows: int
     line: int
     batch: int
+    unit: str
     schema: pa.Schema
+    storage: Storage
     options: ReadOptions
 
     def tables(self) -> Iterator[Table]:
         done = 0
-        with self.part.reading(), undamaged(), _opened(self.part) as file:
+        with self.part.reading(), opened(self.part, self.unit) as file:
             for batch in file.iter_batches(self.batch, self.groups, use_threads=False):
-                parquet = Parquet.of(pa.table(batch).cast(self.schema), self.options)
+                parquet = Parquet.of(pa.table(batch).cast(self.schema), self.storage, self.options)
                 yield as_table(self.part.name, parquet, self.line + done)
                 done += len(batch)
 
@@ -43,23 +44,20 @@ def as_table(name: str, file: Parquet, first: int = 1) -> Table:
 
 
 def parquet_pieces(parts: Sequence[Part], options: ReadOptions, size: int) -> list[ParquetPiece]:
-    """Each column takes a type that holds it in every part."""
-    schema, pieces = None, []
+    """Each column takes a type that holds it in every part, and is stored as in the first."""
+    schema, storage, pieces = None, Storage(), list[ParquetPiece]()
     for part in parts:
-        with part.reading(), undamaged(), _opened(part) as file:
-            own, metadata = file.schema_arrow, file.metadata
-            check_width(len(own))
         with part.reading():
+            with opened(part, unit := int96_unit(part)) as file:
+                own, metadata = file.schema_arrow, file.metadata
+                storage = storage if pieces else Storage.of(file)
             schema = own if schema is None else _unified(schema, own, parts[0])
         line = 1
         for groups, rows, batch in _runs(metadata, size):
-            pieces.append(ParquetPiece(part, groups, rows, line, batch, own, options))
+            piece = ParquetPiece(part, groups, rows, line, batch, unit, own, storage, options)
+            pieces.append(piece)
             line += rows
     return [replace(piece, schema=schema) for piece in pieces]
-
-
-def _opened(part: Part) -> pq.ParquetFile:
-    return pq.ParquetFile(part.path, buffer_size=_BUFFER, pre_buffer=False)
 
 
 def _unified(schema: pa.Schema, own: pa.Schema, first: Part) -> pa.Schema:

@@ -51,7 +51,8 @@ class Workbook:
         return {name: rows for name, rows in found.items() if len(rows)}
 
     def changed(self, changes: Changes, path: str | Path) -> bytes:
-        part, layout, entries = self.tab.part, self.typed.layout, {}
+        part, layout = self.tab.part, self.typed.layout
+        entries: Entries = {}
         sheet = Sheet.parse(self.package.part(part))
         for name, values in changes.fills.items():
             entries |= self._entries(layout.columns[name] + 1, values, name)
@@ -104,7 +105,8 @@ class Workbook:
             r"\d{1,15}" if format.digits else r"-?(0|[1-9]\d{0,14})(\.\d+)?"
         )
         values = values.astype(object).mask(digits, pd.to_numeric(labels[digits]))
-        times = labels.str.fullmatch(CLOCK) & format.temporal
+        # A saved model spells a duration as pandas does.
+        times = labels.str.fullmatch(rf"(-?\d+ days \+?)?{CLOCK}") & format.temporal
         return values.mask(times, clock_spans(labels[times]).astype(object))
 
 

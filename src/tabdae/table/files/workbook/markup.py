@@ -62,7 +62,7 @@ class Element:
 
 def edited(xml: bytes, edits: Iterable[Edit]) -> bytes:
     """Insertions at one offset keep their order, and come before a replacement there."""
-    pieces, done = [], 0
+    pieces, done = list[bytes](), 0
     for start, stop, markup in sorted(edits, key=itemgetter(0, 1)):
         pieces += xml[done:start], markup
         done = stop

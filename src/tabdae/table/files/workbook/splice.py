@@ -1,7 +1,7 @@
 """Cells into the XML of a sheet, of which every other byte stays."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -13,7 +13,7 @@ from tabdae.table.files.workbook.styles import Styles
 from tabdae.table.files.workbook.values import cell_markup
 
 # By row and column: a value, and the style that is usual in its column, if one is.
-Entries = Mapping[tuple[int, int], tuple[Any, int | None]]
+Entries = dict[tuple[int, int], tuple[Any, int | None]]
 
 
 def spliced(package: Package, part: str, sheet: Sheet, entries: Entries) -> dict[str, bytes]:

@@ -1,0 +1,48 @@
+"""Files of SPSS, Stata and SAS, with their labels, formats and missing codes."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+
+from tabdae.table.files.chunks import Source, Spread
+from tabdae.table.files.formats import OPENING, Content, format_in, format_of, suffix_of
+from tabdae.table.files.options import ReadOptions
+from tabdae.table.files.parts import Part
+from tabdae.table.files.statistical.dataset import Dataset
+from tabdae.table.files.statistical.file import Statistical
+from tabdae.table.files.statistical.writing import write_dataset
+from tabdae.table.files.table import Table
+
+
+def read(parts: Sequence[Part], options: ReadOptions, size: int | None, spread: Spread) -> Source:
+    """Such a file is always one chunk."""
+    (part,) = parts
+    with part.reading():
+        data = part.read_bytes()
+        program = format_in(data[:OPENING]).name
+        file = Statistical.read(data, program, options)
+    frame, lines = file.frame.copy(deep=False), np.arange(len(file.frame)) + 1
+    locked, lost = file.locked_gaps(), file.dataset.lost()
+    table = Table(part.name, program, frame, lines, file.markers, file, file, locked=locked)
+    return Source.whole(replace(table, lost=lost))
+
+
+@contextmanager
+def writer(stream: IO[bytes], path: str | Path) -> Iterator[Callable[[Content], None]]:
+    """pyreadstat writes a table whole, and only to a path, so its chunks wait in memory."""
+    contents: list[Content] = []
+    yield contents.append
+    dataset = contents[0]
+    if not isinstance(dataset, Dataset):
+        dataset = Dataset.of(pd.concat(contents), format_of(path).name)
+    with tempfile.TemporaryDirectory() as folder:
+        write_dataset(dataset, draft := Path(folder) / f"table{suffix_of(path)}")
+        with draft.open("rb") as written:
+            shutil.copyfileobj(written, stream)

@@ -1,0 +1,114 @@
+"""The variables of a file, as pyreadstat reads them; and what other formats cannot keep of them."""
+
+import io
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+import pyreadstat
+
+from tabdae.schema import check_width
+from tabdae.table.files.formats import FORMATS, SUFFIXES
+from tabdae.table.files.options import ReadOptions, check_distinct
+from tabdae.table.files.statistical.names import valid_names
+from tabdae.table.files.statistical.variable import Variable
+
+FAILURES = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`answer_sets` tells whether SPSS groups some variables as the answers to one question."""
+
+    program: str
+    variables: dict[str, Variable]
+    label: str = ""
+    notes: tuple[str, ...] = ()
+    answer_sets: bool = False
+
+    @classmethod
+    def read(cls, data: bytes, program: str, options: ReadOptions) -> Self:
+        check_width(_parse(data, program, options, metadataonly=True)[1].number_columns)
+        cells, meta = _parse(data, program, options)
+        if cells.empty:
+            raise ValueError("a table needs at least one row, but this is empty")
+        variables = {name: _variable(name, program, cells[name], meta) for name in cells}
+        return cls(program, variables, meta.file_label or "", tuple(meta.notes), bool(meta.mr_sets))
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, program: str) -> Self:
+        frame = frame.rename(columns=str).reset_index(drop=True)
+        check_distinct(frame.columns, "in the output")
+        return cls(program, {n: Variable.of(n, program, frame[n]) for n in frame.columns})
+
+    def lost(self) -> dict[str, str]:
+        """By the suffix of an output."""
+        losses = {format.name: self._lost_in(format.name) for format in SUFFIXES.values()}
+        return {suffix: losses[f.name] for suffix, f in SUFFIXES.items() if losses[f.name]}
+
+    def _lost_in(self, target: str) -> str:
+        each, flat = self.variables.values(), target not in ("spss", "stata")
+        names, foreign = list(self.variables), target != self.program
+        if flat:
+            unlabelled = [v for v in each if v.value_labels]
+        else:
+            unlabelled = [v for v in each if len(v.labels_for(target)) < len(v.value_labels)]
+        kinds = {
+            "variable labels": flat and any(v.label for v in each),
+            "value labels" if flat else f"value labels of {_some(unlabelled)}": bool(unlabelled),
+            "missing codes": foreign and any(v.missing or len(v.tags) for v in each),
+            "display formats" if flat else "display formats (but for decimals)": foreign,
+            "notes": target != "spss" and bool(self.notes),
+            "multiple response sets": self.answer_sets,
+            "names that its program forbids": not flat and valid_names(names, target) != names,
+        }
+        found = [kind for kind, is_lost in kinds.items() if is_lost]
+        return " or ".join(filter(None, [", ".join(found[:-1]), *found[-1:]]))
+
+
+def _some(variables: list[Variable]) -> str:
+    return ", ".join(v.name for v in variables[:3]) + (" and others" if variables[3:] else "")
+
+
+def _parse(data: bytes, program: str, options: ReadOptions, **settings: Any) -> Any:
+    readers: dict[str, Any] = {"spss": pyreadstat.read_sav, "stata": pyreadstat.read_dta}
+    reader = readers.get(program, pyreadstat.read_sas7bdat)
+    if data.startswith(b"HEADER RECORD"):
+        reader = pyreadstat.read_xport
+    else:
+        settings["user_missing"] = True
+    try:
+        return reader(
+            io.BytesIO(data),
+            encoding=options.encoding,
+            disable_datetime_conversion=True,
+            **settings,
+        )
+    except (*FAILURES, UnicodeError) as error:
+        if isinstance(error, UnicodeError) or "encoding" in str(error) or "character" in str(error):
+            raise ValueError(
+                f"its text is not {options.encoding or 'in the encoding that the file states'}.\n"
+                "Name the encoding, such as --encoding cp1252"
+            ) from None
+        raise ValueError(
+            f"expected a file of {FORMATS[program].title}, got a damaged one ({error})"
+        ) from None
+
+
+def _variable(name: str, program: str, cells: pd.Series, meta: Any) -> Variable:
+    kind = meta.readstat_variable_types[name]
+    tagged = cells.isin(meta.missing_user_values.get(name, []))
+    stored = cells.astype("str").fillna("") if kind == "string" else cells.mask(tagged)
+    return Variable(
+        name,
+        program,
+        stored if kind == "string" else stored.astype("float64"),
+        cells[tagged].astype("str"),
+        kind,
+        meta.original_variable_types[name] or "",
+        meta.column_names_to_labels[name],
+        meta.variable_value_labels.get(name, {}),
+        meta.missing_ranges.get(name, ()),
+        meta.variable_measure[name],
+        meta.variable_display_width[name],
+    )
