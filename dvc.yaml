@@ -254,6 +254,7 @@ stages:
     - src/tabdae/table/names.py
     - src/tabdae/table/options.py
     - src/tabdae/table/personal.py
+    - src/tabdae/table/spelling
     - src/tabdae/table/text.py
     - src/tabdae/table/times.py
     params:

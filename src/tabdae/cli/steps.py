@@ -4,7 +4,7 @@ This module loads pandas, so a command imports it inside its function.
 """
 
 import math
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -93,6 +93,8 @@ def _known(saved: "Imputer") -> dict[str, Known]:
         else:
             truths = {type(label) for label in column.categories} == {bool}
             known[column.name] = Known("boolean" if truths else column.kind)
+        if clock:
+            known[column.name] = replace(known[column.name], year=clock.year)
     return known
 
 

@@ -10,9 +10,12 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from tabdae.schema import Variable
-from tabdae.table.cells import Floats, read_numbers, valueless
+from tabdae.table.cells import Floats, Mask, read_numbers, valueless, write
 from tabdae.table.days import Day
 from tabdae.table.labels import Labels, merge_spellings, tally, to_key
+from tabdae.table.spelling import Conventions
+from tabdae.table.spelling.numbers import Numbers
+from tabdae.table.spelling.series import Spelling, fit_spelling, fits, parse, spell
 from tabdae.table.times import Clock
 
 MAX_CATEGORIES = 100_000
@@ -43,10 +46,6 @@ class Column:
     def day(self) -> Day | None:
         """How the column reads its cells, if they are times of day."""
         return None
-
-    def like(self, cells: ExtensionArray) -> Self:
-        """This column, decoding into the spelling of `cells`."""
-        return self
 
 
 @dataclass(frozen=True)
@@ -100,16 +99,23 @@ class Category(Column):
     def decode(self, values: Floats) -> ExtensionArray:
         return self.labels.array.take(_codes(values), allow_fill=True)
 
+    def fill(self, cells: ExtensionArray, where: Mask, values: Floats) -> ExtensionArray:
+        return write(cells, where, self.decode(values), exact=True)
+
 
 @dataclass(frozen=True)
 class Continuous(Column):
-    """Numbers; or the ranks of an ordinal's `labels`; or dates, as their `clock` counts them."""
+    """Numbers; or the ranks of an ordinal's `labels`; or dates, as their `clock` counts them.
+
+    `spelling` is that of the fitted cells, if they were text such as $1,234.50 or 25.03.2021.
+    """
 
     kind: Literal["number", "count", "ordinal", "date"]
     low: float = -inf
     high: float = inf
     labels: Labels | None = None
     clock: Clock | None = None
+    spelling: Spelling | None = None
 
     @classmethod
     def fit(
@@ -118,6 +124,8 @@ class Continuous(Column):
         if kind == "ordinal":
             keys = tuple(map(to_key, _ranked(cells, name)))
             return cls(name, kind, 0.0, len(keys) - 1.0, labels=Labels(keys))
+        if spelling := fit_spelling(cells, name, kind, Conventions()):
+            return replace(cls.fit(name, kind, parse(cells, name, spelling)), spelling=spelling)
         if kind == "date":
             clock = Clock.fit(cells, name)
             return cls(name, kind, *clock.limits(cells, name), clock=clock)
@@ -184,10 +192,28 @@ class Continuous(Column):
     def day(self) -> Day | None:
         return self.clock.day if self.clock else None
 
-    def like(self, cells: ExtensionArray) -> Self:
-        if self.clock and self.day:
-            return replace(self, clock=replace(self.clock, day=self.day.like(cells)))
-        return self
+    def spelling_in(self, cells: ExtensionArray) -> Spelling | None:
+        """The fitted spelling if `cells` follow it, or else their own; None for plain values."""
+        usual = self.spelling
+        if self.labels or (self.clock and self.clock.duration):
+            return None
+        if usual and fits(cells, usual):
+            return usual
+        conventions = Conventions(
+            getattr(usual, "decimal", None),
+            getattr(usual, "day_first", None),
+            self.clock.year if self.clock else None,
+        )
+        own = fit_spelling(cells, self.name, "date" if self.clock else "number", conventions)
+        if not isinstance(own, Numbers):
+            return own
+        if isinstance(usual, Numbers) and own.unit and own.unit != usual.unit != "":
+            return usual  # which refuses another currency or unit
+        return None if own.plain else own
+
+    def parsed(self, cells: ExtensionArray) -> ExtensionArray:
+        spelling = self.spelling_in(cells)
+        return parse(cells, self.name, spelling) if spelling else cells
 
     def snap(self, values: Floats) -> Floats:
         """The nearest values that the column can hold, in an array of any shape."""
@@ -201,7 +227,17 @@ class Continuous(Column):
     def encode(self, cells: ExtensionArray) -> Floats:
         if self.labels:
             return self.labels.read(cells)
+        cells = self.parsed(cells)
         return self.clock.read(cells, self.name) if self.clock else read_numbers(cells, self.name)
+
+    def fill(self, cells: ExtensionArray, where: Mask, values: Floats) -> ExtensionArray:
+        """A copy of `cells` with `values` at `where`, spelled as their neighbours are."""
+        if spelling := self.spelling_in(cells):
+            return write(cells, where, spell(self.decode(values), cells, spelling), exact=True)
+        own = self
+        if self.clock and self.day:
+            own = replace(self, clock=replace(self.clock, day=self.day.like(cells)))
+        return write(cells, where, own.decode(values), exact=bool(self.labels))
 
     def decode(self, values: Floats) -> ExtensionArray:
         values = self.snap(np.asarray(values, np.float64))

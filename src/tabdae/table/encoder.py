@@ -12,7 +12,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from tabdae.schema import KINDS, Schema, check_width
-from tabdae.table.cells import Floats, gaps, read_numbers, valueless, write
+from tabdae.table.cells import Floats, gaps, read_numbers, valueless
 from tabdae.table.columns import Category, Continuous, Kept
 from tabdae.table.kinds import COLUMN_KINDS, ColumnKind, infer_kind
 from tabdae.table.personal import without_contacts
@@ -142,9 +142,8 @@ class Encoder:
             cells = arrays[position]
             where = gaps(cells) & ~np.isnan(values[:, variable])
             if where.any():
-                column = self._variables[variable].like(cells)
-                fills = column.decode(values[where, variable])
-                _set_cells(filled, position, write(cells, where, fills, bool(column.categories)))
+                column = self._variables[variable]
+                _set_cells(filled, position, column.fill(cells, where, values[where, variable]))
         return filled
 
 

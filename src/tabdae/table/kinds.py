@@ -11,6 +11,10 @@ from tabdae.table.cells import ISO_TIME, NUMBERS, gaps, read_numbers, valueless
 from tabdae.table.days import are_times
 from tabdae.table.labels import tally
 from tabdae.table.personal import are_personal, are_personal_numbers, contact_in, have_few_rows
+from tabdae.table.spelling.arrays import texts, trimmed
+from tabdae.table.spelling.dates import Dates
+from tabdae.table.spelling.numbers import Numbers
+from tabdae.table.spelling.series import infer_spelling
 
 ColumnKind = Literal[
     "number", "count", "category", "ordinal", "boolean", "date", "text", "identifier", "empty"
@@ -28,7 +32,6 @@ _REMARK_NAME = re.compile(r"(^| )(comment|remark|notes|description)s?$")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[\u0e00-\u0e7f]{1,5}|(?<!\S)\W?[^\W\d_]")
 _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])")
 _WHOLE = re.compile(r" *(0|-?[1-9][0-9]{0,14}) *")
-_ZERO_PADDED = re.compile(r"0\d")
 
 
 def infer_kind(series: pd.Series, rows: int | None = None) -> ColumnKind:
@@ -54,7 +57,7 @@ def infer_kind(series: pd.Series, rows: int | None = None) -> ColumnKind:
         integers = series.dtype.kind in "iu" or holds == "integer"
         return _number_kind(series, integers, rows or len(series))
     try:
-        if spelled := _spelled_kind(present):
+        if spelled := _spelled_kind(present, rows or len(series)):
             return spelled
         # One cell of spaces makes `read_csv` leave whole numbers as strings; "" never does.
         if any(blanks) and all(_WHOLE.fullmatch(str(cell)) for cell in present.unique()):
@@ -83,6 +86,8 @@ def _number_kind(series: pd.Series, integers: bool, rows: int) -> ColumnKind:
     if _ID_NAME.search(name):
         counts = series.value_counts().to_numpy()
         return "identifier" if _mostly_once(counts) or have_few_rows(counts) else "category"
+    if isinstance(infer_spelling(series.array), Dates):
+        return "date"
     if _PERSONAL_NAME.search(name) and len(values) >= 10 and series.dropna().is_unique:
         return "identifier"
     return "identifier" if len(values) == len(series) and _counts_rows(values, rows) else "count"
@@ -97,7 +102,7 @@ def _counts_rows(values: NDArray[np.float64], rows: int) -> bool:
     return bool(starts_like_a_counter) and len(np.unique(values)) == len(values)
 
 
-def _spelled_kind(present: pd.Series) -> ColumnKind | None:
+def _spelled_kind(present: pd.Series, rows: int) -> ColumnKind | None:
     """The kind of strings that spell dates, times of day or numbers.
 
     With a stray word among them they keep that kind, so that the word is reported.
@@ -106,12 +111,17 @@ def _spelled_kind(present: pd.Series) -> ColumnKind | None:
     words = [cell for cell in cells if isinstance(cell, str)]
     if len(cells) - sum(map(_is_date, cells)) <= len(cells) // 20 or are_times(cells):
         return "date"
-    if any(map(_ZERO_PADDED.match, words)) or _ID_NAME.search(_name_words(present)):
+    if _ID_NAME.search(_name_words(present)):
         return None
-    parsed = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce").dropna()
+    spelling = infer_spelling(pd.array(cells, object))
+    if not isinstance(spelling, Numbers):
+        return "date" if spelling else None
+    parsed = spelling.parse(trimmed(texts(map(str, cells)))).dropna().rename(str(present.name))
     strays = len(cells) - len(parsed)
     if strays > max(1, len(cells) // 20) or parsed.nunique() < min(10, max(3, len(cells) // 2)):
         return None
+    if not spelling.plain:
+        return _number_kind(parsed, spelling.whole, rows)
     if (parsed % 1).any():
         return "number"
     return "count" if strays or len(words) < len(cells) else None  # digits alone are a code

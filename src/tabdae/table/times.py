@@ -33,6 +33,7 @@ class Clock:
     dates: bool = False  # whether cells are plain dates, with no time of day
     day: Day | None = None
     step: int = 1  # units from one value to the next, as 15 among quarters of an hour
+    year: int | None = None  # in the middle of the dates, to place those with two digits
 
     @classmethod
     def fit(cls, cells: ExtensionArray, name: str) -> Self:
@@ -44,7 +45,8 @@ class Clock:
         zone = _shared_zone(present[:1] if present.dtype.kind in "mM" else present.astype(object))
         times = cls("ns", zone, duration)._times(present, name)
         unit = _coarsest(times, "D" if duration else "Y")
-        return cls(unit, zone, duration, dates=type(present[0]) is dt.date)
+        year = None if duration else _middle_year(times)
+        return cls(unit, zone, duration, dates=type(present[0]) is dt.date, year=year)
 
     @classmethod
     def _fit_day(cls, present: ExtensionArray) -> Self:
@@ -147,6 +149,13 @@ def _may_be_time(cell: Any) -> bool:
     if isinstance(cell, str):
         return any(map(str.isdigit, cell))
     return isinstance(cell, np.timedelta64) or not isinstance(cell, Number)
+
+
+def _middle_year(times: NDArray[Any]) -> int | None:
+    """Such dates as 9999-12-31 are codes, and do not count."""
+    years = 1970 + _floor(times, "Y").astype(np.int64)
+    years = years[(years > 1000) & (years < 3000)]
+    return int(years.min() + years.max()) // 2 if len(years) else None
 
 
 def _coarsest(times: NDArray[Any], first: Unit) -> Unit:

@@ -48,7 +48,7 @@ class Subject:
     def keys(self, cells: Cells, values: Floats) -> Floats:
         """From a frame's cells and the column's encoded values: (rows,)."""
         if self._clock:
-            return np.floor(self._clock.read(cells[self.name], self.name))
+            return np.floor(self._read(cells[self.name]))
         if self.has_labels:
             return values
         return values.astype(precision(cells.dtypes[self.name]), copy=False)
@@ -67,6 +67,10 @@ class Subject:
             if len(members) > 2:
                 words = f"{label} ≥ {members[0]}" if at_least else f"{label} ≤ {members[-1]}"
             return Wording(query, words)
+        assert isinstance(self._column, Continuous)
+        spelling = self._column.spelling_in(cells[self.name])
+        if self._column.day or (spelling and not getattr(spelling, "plain", False)):
+            return self._list(label, at_least, cut, cells[self.name])
         if self._clock:
             return self._time(label, at_least, cut, cells[self.name])
         cast = "" if cells.dtypes[self.name].kind in "iuf" else ".astype('Float64')"
@@ -77,14 +81,23 @@ class Subject:
         rare = [rare for rare, common in self._column.merged.items() if common in members]
         return wording.membership(label, members, [*rare, cell])
 
+    def _read(self, cells: ExtensionArray) -> Floats:
+        assert isinstance(self._column, Continuous)
+        if self._clock:
+            return self._clock.read(self._column.parsed(cells), self.name)
+        return self._column.encode(cells)
+
+    def _list(self, label: Hashable, at_least: bool, cut: float, cells: ExtensionArray) -> Wording:
+        """A query cannot compare times of day or spelled values, so it lists the frame's own."""
+        distinct = cells[~valueless(cells)].unique()
+        keys = self._read(distinct)
+        members = distinct[keys >= cut if at_least else keys < cut].tolist()
+        bound = self._clock.write(np.array([cut]))[0] if self._clock else cut
+        words = wording.threshold(label, at_least, bound).words
+        return Wording(wording.membership(label, members).query, words)
+
     def _time(self, label: Hashable, at_least: bool, cut: float, cells: ExtensionArray) -> Wording:
         assert self._clock
-        if self._clock.day:  # a query cannot compare times of day, so it lists the frame's own
-            distinct = cells[~valueless(cells)].unique()
-            keys, moment = self._clock.read(distinct, self.name), self._clock.write(np.array([cut]))
-            members = distinct[keys >= cut if at_least else keys < cut].tolist()
-            query = wording.membership(label, members).query
-            return Wording(query, wording.comparison(label, at_least, moment[0]))
         clock, dtype = replace(self._clock, dates=False), "timedelta64[us]"
         if not clock.duration:
             first = pd.Timestamp(cells[int(valueless(cells).argmin())])

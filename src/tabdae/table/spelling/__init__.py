@@ -8,7 +8,7 @@ import pyarrow as pa
 from tabdae.table.cells import Mask
 from tabdae.table.days import is_time
 from tabdae.table.spelling.arrays import matching
-from tabdae.table.spelling.dates import Dates, look_dated, open_to_order, order_shown
+from tabdae.table.spelling.dates import COMPACT, Dates, look_dated, open_to_order, order_shown
 from tabdae.table.spelling.numbers import (
     Numbers,
     decimal_shown,
@@ -84,7 +84,7 @@ def _dates(cells: pa.Array, conventions: Conventions, declared: bool) -> Dates |
     if len(dated) == 0:  # the shapes below are dates only when declared so
         if any(map(is_time, cells.to_pylist())):
             return None  # times of day have a parser of their own
-        return Dates(("%Y%m%d" if matching(cells, "[0-9]{8}").any() else "%Y-%m",))
+        return Dates((COMPACT if matching(cells, "[0-9]{8}").any() else "%Y-%m",))
     usual = {True: "dmY", False: "mdY", None: None}[conventions.day_first]
     order = order_shown(dated) or usual
     dates = Dates.of(dated, order or "dmY", conventions.year)

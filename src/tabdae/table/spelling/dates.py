@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 from tabdae.table.cells import Mask
 from tabdae.table.spelling.arrays import TEXT, matching, tally
 
+COMPACT = "%Y%m%d"
+
 _MONTH = (
     "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
@@ -31,14 +33,14 @@ _SHAPES = {
     f"{_MONTH}[.]?[-/ ]{_TWO}(?:, ?|[-/ ]){_YEAR}": "bdY",
 }
 # Eight digits are a date only in these centuries, or as the usual "no end yet".
-_COMPACT = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])|99991231"
+_COMPACT_DATE = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])|99991231"
 _DATE = "|".join(_SHAPES)
 _FIRST_YEAR = 1940  # of the century that holds the middle of a column's two-digit years
 
 
 def look_dated(cells: pa.Array) -> Mask:
     """Which cells have the shape of a date, with or without a time."""
-    return matching(cells, f"(?:{_DATE}){_TIME}|{_COMPACT}")
+    return matching(cells, f"(?:{_DATE}){_TIME}|{_COMPACT_DATE}")
 
 
 def open_to_order(cells: pa.Array) -> Mask:
@@ -106,6 +108,11 @@ class Dates:
             return dates
         return replace(dates, year=year or _middle_year(dates.parse(cells).dt.year.dropna()))
 
+    @property
+    def day_first(self) -> bool | None:
+        """Whether the day stands before the month, if either stands first."""
+        return {"%d": True, "%m": False}.get(self.formats[0][:2])
+
     def parse(self, cells: pa.Array) -> pd.Series:
         """The value of each cell; missing where a cell is null or is spelled otherwise."""
         typed = cells.to_pandas()
@@ -162,7 +169,7 @@ def _middle_year(years: pd.Series) -> int:
 def _format(shape: str, open_order: str) -> tuple[str, set[str]]:
     """The strftime format of a date whose digits are all 0, and its fields of one digit."""
     if shape == 8 * "0":
-        return "%Y%m%d", set()
+        return COMPACT, set()
     order = next(o for date, o in _SHAPES.items() if re.fullmatch(f"(?:{date}){_TIME}", shape))
     twelve_hours = re.search("(?i)0 ?[ap]m", shape)
     fields = iter((order or open_order) + ("IMSf" if twelve_hours else "HMSf"))

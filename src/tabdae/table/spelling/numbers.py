@@ -120,6 +120,16 @@ class Numbers:
             significant=max(map(_significant, found), default=0) or MOST_DIGITS,
         )
 
+    @property
+    def plain(self) -> bool:
+        """Whether Python's `float` reads such cells."""
+        dressed = self.thousands or self.prefix or self.suffix or self.negative != Numbers.negative
+        return self.decimal == "." and not dressed
+
+    @property
+    def unit(self) -> str:
+        return (self.prefix + self.suffix).strip()
+
     def parse(self, cells: pa.Array) -> pd.Series:
         """The value of each cell; missing where a cell is null or is spelled otherwise."""
         fits = matching(cells, self._pattern())
