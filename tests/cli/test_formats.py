@@ -65,4 +65,4 @@ def test_spss_is_filled_with_codes_and_the_summary_counts_its_own(tabdae):
     tabdae("fit", "in.sav", "-o", "model.tabdae", *FAST)
     _, out, err = tabdae("fill", "in.sav", "--model", "model.tabdae")
     assert out.splitlines()[58] == "75.5,7"
-    assert "A .csv file does not keep the input's value labels, missing codes" in err
+    assert "not keep the input's value labels, display formats or missing codes" in err

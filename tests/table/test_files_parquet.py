@@ -183,3 +183,10 @@ def test_another_format_gets_every_digit_and_the_last_hour_of_9999(fill, tmp_pat
     fill({"x": 1.5}, target="out.csv")
     lines = (tmp_path / "out.csv").read_text().splitlines()
     assert lines[1:] == [f"{big},{last}+00:00", f"1.50,{last}+00:00"]
+
+
+def test_another_format_does_not_lose_an_index_silently():
+    pd.DataFrame({"x": [1.5, None]}, ["Sion", "Chur"]).to_parquet("in.parquet")
+    table = read_table("in.parquet")
+    with pytest.warns(UserWarning, match="does not keep the input's index"):
+        table.write("out.csv", table.frame)

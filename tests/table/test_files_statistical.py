@@ -186,9 +186,9 @@ def test_a_float_of_stata_is_read_as_typed_and_filled_as_stored(version):
 
 
 def test_labels_pass_from_one_program_to_the_other(spss, stata):
-    with pytest.warns(UserWarning, match="value labels of town, missing codes, .* or notes"):
+    with pytest.warns(UserWarning, match="value labels of town, .*, missing codes or notes"):
         spss.write("out.dta", spss.frame)
-    with pytest.warns(UserWarning, match="value labels of sex, missing codes"):
+    with pytest.warns(UserWarning, match="value labels of sex, .* or missing codes"):
         stata.write("out.sav", stata.frame)
     for source, path in ((spss, "out.dta"), (stata, "out.sav")):
         assert cells(read_table(path).frame) == cells(source.frame)
@@ -199,8 +199,8 @@ def test_labels_pass_from_one_program_to_the_other(spss, stata):
 
 
 def test_a_csv_holds_the_codes_and_says_what_it_lacks(spss):
-    lacks = "variable labels, value labels, missing codes, display formats or notes"
-    with pytest.warns(UserWarning, match=f"A .csv file does not keep the input's {lacks}."):
+    lacks = "variable labels, value labels, display formats, missing codes or notes"
+    with pytest.warns(UserWarning, match=f"The output does not keep the input's {lacks}."):
         spss.write("out.csv", spss.frame[[]])
     assert Path("out.csv").read_text("utf-8").splitlines()[1:4:2] == [
         "1,3,1200.5,1980-05-06,Genève",
@@ -246,6 +246,21 @@ def test_a_forbidden_name_is_mended_and_kept_as_the_label(path, names):
     assert [label or name for name, label in meta.column_names_to_labels.items()] == given
 
 
+@pytest.mark.parametrize("path", ["out.sav", "out.dta"])
+def test_a_result_with_no_row_is_written(path):
+    write_frame(pd.DataFrame({"town": ["Sion"], "size": [1.5]})[:0], path)
+    assert theirs(path)[1].column_names == ["town", "size"]
+
+
+def test_long_labels_and_forbidden_names_are_cut_with_a_warning():
+    question = "How many évenings " * 6
+    pyreadstat.write_sav(pd.DataFrame({"q1.a": [1.0]}), "in.sav", column_labels=[question])
+    table = read_table("in.sav")
+    with pytest.warns(UserWarning, match='labels at full length, .* \\("q1.a" is now q1_a'):
+        table.write("out.dta", table.frame)
+    assert theirs("out.dta")[1].column_names_to_labels == {"q1_a": question[:80]}
+
+
 def test_a_transport_file_of_sas_is_read_and_not_written():
     frame = pd.DataFrame({"X": [1.5, np.nan], "DAY": [date(2020, 1, 2), None], "T": ["a", ""]})
     pyreadstat.write_xport(frame, "in.xpt", column_labels={"X": "Size"})
@@ -255,6 +270,15 @@ def test_a_transport_file_of_sas_is_read_and_not_written():
     assert theirs("out.sav")[1].column_labels[0] == "Size"
     with pytest.raises(ValueError, match=r"must end in .*\.dta.*\.sav"):
         table.check_writable("out.xpt")
+
+
+def test_a_transport_file_must_be_whole_and_hold_one_data_set():
+    pyreadstat.write_xport(pd.DataFrame({"X": range(30)}), "in.xpt")
+    data = Path("in.xpt").read_bytes()
+    for content, message in ((data[:-50], "cut short"), (data + data[240:], "one data set, got 2")):
+        Path("in.xpt").write_bytes(content)
+        with pytest.raises(ValueError, match=message):
+            read_table("in.xpt")
 
 
 @pytest.mark.parametrize("path", ["in.sav", "in.dta"])

@@ -79,7 +79,7 @@ def random_workbook(path, rng):
             sheet.write(top, column, name := f"name {'abcde'[at]}", bold)
             columns[name] = [draw(rng) for _ in range(height)]
             for row, value in enumerate(columns[name], top + 1):
-                if at == full or row <= top + 4 or rng.random() < 0.5:
+                if at == full or row <= top + 4 or (row != top + 5 and rng.random() < 0.5):
                     sheet.write(row, column, value, style)
                     continue
                 gaps[xlsxwriter.utility.xl_rowcol_to_cell(row, column)] = value

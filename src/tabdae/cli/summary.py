@@ -88,7 +88,7 @@ def show_columns(
 
 
 def show_loss(table: Table | Account, path: str | Path) -> None:
-    if loss := loss_in(path, table.lost):
+    if loss := loss_in(path, table.lost, list(table.frame.columns)):
         say(loss)
 
 

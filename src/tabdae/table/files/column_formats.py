@@ -17,7 +17,7 @@ from tabdae.table.spelling.numbers import MOST_DIGITS, Numbers
 
 ColumnFormat = Numbers | Dates | Booleans | Labels
 
-_ENOUGH_EXAMPLES = 10  # cells, to show how many decimals their column has
+ENOUGH_EXAMPLES = 10  # cells, to show how many decimals their column has
 _REMEDIES = {
     "decimal": "Name the decimal mark with --decimal . or --decimal ,",
     "day_first": "Pass --day-first or --month-first",
@@ -89,7 +89,7 @@ def decide(name: str, cells: pa.Array, options: ReadOptions) -> Reading:
         cells = texts([known.example])
     try:
         format = _format(cells, kind, Conventions(options.decimal, options.day_first, known.year))
-        if isinstance(format, Numbers) and len(cells) < _ENOUGH_EXAMPLES:
+        if isinstance(format, Numbers) and len(cells) < ENOUGH_EXAMPLES:
             fewest, most = format.decimals
             decimals = fewest, max(most, known.decimals)
             format = replace(format, decimals=decimals, significant=MOST_DIGITS)

@@ -13,6 +13,7 @@ import pandas as pd
 
 from tabdae.atomic import new_draft, replacing
 from tabdae.table.files.formats import STANDARD, Content, format_of, suffix_of
+from tabdae.table.files.options import shown
 
 MAX_ROWS = 1_048_575  # of a sheet, less one for the header
 _HELD = 2**25  # bytes of standard output that wait in memory, and not in a temporary file
@@ -65,10 +66,19 @@ def check_holds(path: str | Path, rows: int) -> None:
         raise ValueError(f"a sheet holds {MAX_ROWS:,} rows at most, got {rows:,}; write .csv")
 
 
-def loss_in(path: str | Path, lost: Mapping[str, str]) -> str:
-    """A sentence on what is `lost` of a table in an output at `path`, if anything is."""
-    suffix = ".csv" if str(path) == STANDARD else suffix_of(path)
-    return f"A {suffix} file does not keep the input's {lost[suffix]}." if suffix in lost else ""
+def loss_in(path: str | Path, lost: Mapping[str, list[str]], names: list[str]) -> str:
+    """A sentence on what an output at `path` does not keep of a table, if there is anything."""
+    format = format_of(path)
+    suffix = ".csv" if format.name == "text" else suffix_of(path)
+    kinds = lost.get(suffix, [])
+    if format.name in ("spss", "stata"):
+        from tabdae.table.files.statistical.names import valid_names
+
+        pairs = zip(names, valid_names(names, format.name), strict=True)
+        if renamed := [f"{shown(old)} is now {new}" for old, new in pairs if old != new]:
+            kinds = [*kinds, f"column names ({renamed[0]}{', and so on' if renamed[1:] else ''})"]
+    listed = " or ".join(filter(None, [", ".join(kinds[:-1]), *kinds[-1:]]))
+    return f"The output does not keep the input's {listed}." if kinds else ""
 
 
 @contextmanager

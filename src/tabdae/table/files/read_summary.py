@@ -28,7 +28,7 @@ class Account:
     left_out: tuple[str, ...]
     markers: Tallies
     kept: Tallies
-    lost: Mapping[str, str]
+    lost: Mapping[str, list[str]]
 
     @classmethod
     def of(cls, table: Table, in_folder: bool = False) -> Self:

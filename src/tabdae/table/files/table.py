@@ -70,7 +70,7 @@ class Table:
     left_out: tuple[int, ...] = ()
     kept: dict[str, dict[str, int]] = field(default_factory=dict)
     locked: dict[str, Positions] = field(default_factory=dict)
-    lost: dict[str, str] = field(default_factory=dict)
+    lost: dict[str, list[str]] = field(default_factory=dict)
     start: int = 0
 
     @classmethod
@@ -104,7 +104,7 @@ class Table:
         manner it is written.
         """
         write_frame(self.content(path, filled, extra, like), path)
-        if loss := loss_in(path, self.lost):
+        if loss := loss_in(path, self.lost, list(self.frame.columns)):
             warnings.warn(loss, stacklevel=2)
 
     def content(

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from tabdae.table.files.cells import Positions
 from tabdae.table.files.column_formats import sentinels
+from tabdae.table.files.formats import SUFFIXES
 from tabdae.table.files.options import ReadOptions, check_distinct, check_known, shown
 from tabdae.table.files.parquet.storage import Storage
 from tabdae.table.files.parquet.types import as_exact_series, as_series, in_type, is_opaque
@@ -45,6 +46,11 @@ class Parquet:
         opaque = (name for name in self.frame if is_opaque(self.table[name].type))
         found = {str(name): np.flatnonzero(self.frame[name].isna()) for name in opaque}
         return {name: rows for name, rows in found.items() if len(rows)}
+
+    def lost(self) -> dict[str, list[str]]:
+        """The unnamed index of a pandas frame is no column, so only Parquet keeps it."""
+        indexed = self.table.num_columns > self.frame.shape[1]
+        return {end: ["index"] for end, to in SUFFIXES.items() if indexed and to.name != "parquet"}
 
     def changed(self, changes: Changes, path: str | Path) -> tuple[pa.Table, Storage]:
         return self._filled(changes), self.storage

@@ -40,7 +40,8 @@ class ParquetPiece:
 
 def as_table(name: str, file: Parquet, first: int = 1) -> Table:
     frame, lines = file.frame.copy(deep=False), np.arange(len(file.frame)) + first
-    return Table(name, "parquet", frame, lines, file.markers, file, file, locked=file.locked_gaps())
+    locked, lost = file.locked_gaps(), file.lost()
+    return Table(name, "parquet", frame, lines, file.markers, file, file, locked=locked, lost=lost)
 
 
 def parquet_pieces(parts: Sequence[Part], options: ReadOptions, size: int) -> list[ParquetPiece]:

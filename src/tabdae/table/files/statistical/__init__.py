@@ -4,7 +4,6 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -30,8 +29,9 @@ def read(parts: Sequence[Part], options: ReadOptions, size: int | None, spread: 
         file = Statistical.read(data, program, options)
     frame, lines = file.frame.copy(deep=False), np.arange(len(file.frame)) + 1
     locked, lost = file.locked_gaps(), file.dataset.lost()
-    table = Table(part.name, program, frame, lines, file.markers, file, file, locked=locked)
-    return Source.whole(replace(table, lost=lost))
+    return Source.whole(
+        Table(part.name, program, frame, lines, file.markers, file, file, locked=locked, lost=lost)
+    )
 
 
 @contextmanager

@@ -10,10 +10,11 @@ import pyreadstat
 from tabdae.schema import check_width
 from tabdae.table.files.formats import FORMATS, SUFFIXES
 from tabdae.table.files.options import ReadOptions, check_distinct
-from tabdae.table.files.statistical.names import valid_names
+from tabdae.table.files.statistical.names import cut
 from tabdae.table.files.statistical.variable import Variable
 
 FAILURES = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError)
+_RECORD = 80
 
 
 @dataclass(frozen=True)
@@ -41,29 +42,34 @@ class Dataset:
         check_distinct(frame.columns, "in the output")
         return cls(program, {n: Variable.of(n, program, frame[n]) for n in frame.columns})
 
-    def lost(self) -> dict[str, str]:
+    def lost(self) -> dict[str, list[str]]:
         """By the suffix of an output."""
         losses = {format.name: self._lost_in(format.name) for format in SUFFIXES.values()}
         return {suffix: losses[f.name] for suffix, f in SUFFIXES.items() if losses[f.name]}
 
-    def _lost_in(self, target: str) -> str:
-        each, flat = self.variables.values(), target not in ("spss", "stata")
-        names, foreign = list(self.variables), target != self.program
-        if flat:
-            unlabelled = [v for v in each if v.value_labels]
+    def _lost_in(self, target: str) -> list[str]:
+        each, foreign = self.variables.values(), target != self.program
+        if target in ("spss", "stata"):
+            short = [v for v in each if len(v.labels_for(target)) < len(v.value_labels)]
+            labels = [(self.label, "file"), *((v.label or "", "variable") for v in each)]
+            labels += [(text, "value") for v in each for text in v.value_labels.values()]
+            kinds = {
+                f"value labels of {_some(short)}": bool(short),
+                "labels at full length": any(cut(t, target, role) != t for t, role in labels),
+                "display formats (but for decimals)": foreign,
+            }
         else:
-            unlabelled = [v for v in each if len(v.labels_for(target)) < len(v.value_labels)]
-        kinds = {
-            "variable labels": flat and any(v.label for v in each),
-            "value labels" if flat else f"value labels of {_some(unlabelled)}": bool(unlabelled),
+            kinds = {
+                "variable labels": any(v.label for v in each),
+                "value labels": any(v.value_labels for v in each),
+                "display formats": True,
+            }
+        kinds |= {
             "missing codes": foreign and any(v.missing or len(v.tags) for v in each),
-            "display formats" if flat else "display formats (but for decimals)": foreign,
             "notes": target != "spss" and bool(self.notes),
             "multiple response sets": self.answer_sets,
-            "names that its program forbids": not flat and valid_names(names, target) != names,
         }
-        found = [kind for kind, is_lost in kinds.items() if is_lost]
-        return " or ".join(filter(None, [", ".join(found[:-1]), *found[-1:]]))
+        return [kind for kind, is_lost in kinds.items() if is_lost]
 
 
 def _some(variables: list[Variable]) -> str:
@@ -74,6 +80,7 @@ def _parse(data: bytes, program: str, options: ReadOptions, **settings: Any) -> 
     readers: dict[str, Any] = {"spss": pyreadstat.read_sav, "stata": pyreadstat.read_dta}
     reader = readers.get(program, pyreadstat.read_sas7bdat)
     if data.startswith(b"HEADER RECORD"):
+        _check_transport(data)
         reader = pyreadstat.read_xport
     else:
         settings["user_missing"] = True
@@ -93,6 +100,14 @@ def _parse(data: bytes, program: str, options: ReadOptions, **settings: Any) -> 
         raise ValueError(
             f"expected a file of {FORMATS[program].title}, got a damaged one ({error})"
         ) from None
+
+
+def _check_transport(data: bytes) -> None:
+    """Such a file does not count its rows, so it is read to its end, whatever lies there."""
+    if len(data) % _RECORD:
+        raise ValueError(f"a transport file has {_RECORD}-byte records, but this is cut short")
+    if (members := data.count(b"HEADER RECORD*******MEMB")) > 1:
+        raise ValueError(f"a transport file must hold one data set, got {members}")
 
 
 def _variable(name: str, program: str, cells: pd.Series, meta: Any) -> Variable:

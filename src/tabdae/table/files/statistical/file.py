@@ -8,14 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from tabdae.table.files.cells import Positions
-from tabdae.table.files.column_formats import sentinels
+from tabdae.table.files.column_formats import ENOUGH_EXAMPLES, sentinels
 from tabdae.table.files.options import ReadOptions, check_known
 from tabdae.table.files.statistical.dataset import Dataset
 from tabdae.table.files.statistical.variable import Variable, are_whole
 from tabdae.table.files.typed import Changes
 from tabdae.table.spelling.arrays import as_array
-
-_ENOUGH_EXAMPLES = 10  # cells, to show how many decimals their variable has
 
 
 @dataclass(frozen=True)
@@ -85,14 +83,15 @@ class Statistical:
         return as_array(self.rounded(values, like).astype("str"))
 
     def as_typed(self, name: str) -> pd.Series:
-        return self.frame[name].astype("str")
+        variable = self.dataset.variables[name]
+        return _values(variable, variable.stored.where(self.frame[name].notna())).astype("str")
 
     def _stored(self, values: pd.Series, like: str) -> pd.Series:
         variable, known = self.dataset.variables[like], self.options.known.get(like)
         if variable.is_text or variable.timescale:
             return variable.encoded(values, None)
         decimals = variable.decimals
-        if known and decimals is not None and variable.present.count() < _ENOUGH_EXAMPLES:
+        if known and decimals is not None and variable.present.count() < ENOUGH_EXAMPLES:
             decimals = max(decimals, known.decimals)
         return variable.encoded(values, decimals)
 

@@ -1,4 +1,4 @@
-"""The names that SPSS and Stata allow a variable."""
+"""The names and labels that SPSS and Stata allow."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,18 @@ _RESERVED = {
     "stata": r"byte|double|float|if|in|int|long|strL|str\d+|using|with"
     r"|_(all|b|coef|cons|n|N|pi|pred|rc|skip)",
 }
+# In bytes for SPSS, and in characters for Stata.
+_LONGEST = {
+    "spss": {"name": 64, "file": 64, "variable": 256, "value": 120, "note": 80},
+    "stata": {"name": 32, "file": 80, "variable": 80, "value": 32_000},
+}
+
+
+def cut(text: str, program: str, role: str, end: str = "") -> str:
+    """As much of a name, a label or a line of notes as the program holds, followed by `end`."""
+    most = _LONGEST[program][role] - len(end)
+    kept = text[:most] if program == "stata" else text.encode()[:most].decode(errors="ignore")
+    return kept + end
 
 
 def valid_names(names: Sequence[str], program: str) -> list[str]:
@@ -31,6 +43,4 @@ def _mended(name: str, program: str, end: str = "") -> str:
     name = re.sub(_FORBIDDEN[program], "_", name)
     if not re.match(r"[^\W\d]", name) or re.fullmatch(_RESERVED[program], name):
         name = f"v_{name}"
-    if program == "stata":
-        return name[: 32 - len(end)] + end
-    return name.encode()[: 64 - len(end)].decode(errors="ignore") + end
+    return cut(name, program, "name", end)

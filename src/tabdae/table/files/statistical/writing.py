@@ -11,22 +11,22 @@ import pyreadstat
 
 from tabdae.table.files.formats import FORMATS, format_of, suffix_of
 from tabdae.table.files.statistical.dataset import FAILURES, Dataset
-from tabdae.table.files.statistical.names import valid_names
+from tabdae.table.files.statistical.names import cut, valid_names
 from tabdae.table.files.statistical.variable import Variable, are_whole
 
 _STATA = 14  # the first version to hold Unicode
 _LONG = 2_147_483_620  # Stata's largest; the numbers above it are its missing codes
-_NOTE = 80  # bytes in a line of SPSS's notes
 
 
 def write_dataset(dataset: Dataset, path: Path) -> None:
-    """A variable that must be renamed has its old name as its label, if it had none."""
     program = format_of(path).name
-    variables = [variable.converted(program) for variable in dataset.variables.values()]
-    for at, name in enumerate(valid_names(list(dataset.variables), program)):
-        if name != (old := variables[at]).name:
-            variables[at] = replace(old, name=name, label=old.label or old.name)
-    shared = {"file_label": dataset.label, "column_labels": _each(variables, "label")}
+    names = valid_names(list(dataset.variables), program)
+    variables = [
+        _described(variable.converted(program), name)
+        for variable, name in zip(dataset.variables.values(), names, strict=True)
+    ]
+    label = cut(dataset.label, program, "file")
+    shared = {"file_label": label, "column_labels": _each(variables, "label")}
     try:
         if program == "spss":
             _write_spss(variables, path, note=_lines(dataset.notes), **shared)
@@ -34,6 +34,14 @@ def write_dataset(dataset: Dataset, path: Path) -> None:
             _write_stata(variables, path, **shared)
     except FAILURES as error:
         raise ValueError(f"{FORMATS[program].title} cannot hold this table ({error})") from None
+
+
+def _described(variable: Variable, name: str) -> Variable:
+    """A variable that must be renamed has its old name as its label, if it had none."""
+    program = variable.program
+    label = variable.label or ("" if name == variable.name else variable.name)
+    values = {code: cut(text, program, "value") for code, text in variable.value_labels.items()}
+    return replace(variable, name=name, label=cut(label, program, "variable"), value_labels=values)
 
 
 def _write_spss(variables: list[Variable], path: Path, **settings: Any) -> None:
@@ -78,7 +86,7 @@ def _padded(variable: Variable) -> pd.Series:
     codes = [*variable.value_labels, *(span["lo"] for span in variable.missing)]
     width = max([int(declared[1]) if declared else 1, *(len(code.encode()) for code in codes)])
     cells = variable.stored.copy()
-    cells[0] += " " * (width - len(cells[0].encode()))
+    cells.iloc[:1] = [cell + " " * (width - len(cell.encode())) for cell in cells[:1]]
     return cells
 
 
@@ -96,8 +104,8 @@ def _tagged(variable: Variable) -> pd.Series:
 def _lines(notes: Iterable[str]) -> list[str]:
     lines = []
     for note in notes:
-        while len(note.encode()) > _NOTE:
-            lines.append(note.encode()[:_NOTE].decode(errors="ignore"))
-            note = note[len(lines[-1]) :]
+        while (line := cut(note, "spss", "note")) != note:
+            lines.append(line)
+            note = note[len(line) :]
         lines.append(note)
     return lines

@@ -23,7 +23,7 @@ def read(parts: Sequence[Part], options: ReadOptions, size: int | None, spread: 
     with part.reading():
         book = Workbook.read(part.read_bytes(), options)
         with undamaged():
-            lost = {".xlsx": "macros"} if book.package.has_macros else {}
+            lost = {".xlsx": ["macros"]} if book.package.has_macros else {}
     details = {"sheet": book.tab.title, "locked": book.locked_gaps(), "lost": lost}
     return Source.whole(Table.of_grid(part.name, "workbook", book.typed, book, **details))
 
