@@ -1,5 +1,6 @@
 """The format of a column, under which any run of its cells can be parsed alone."""
 
+import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,13 +12,14 @@ from tabdae.table.files.gaps import markers_among_labels, markers_among_values
 from tabdae.table.files.labels import DECLARED_TRUTHS, TRUTHS, Booleans, Labels
 from tabdae.table.files.options import Known, ReadOptions, shown
 from tabdae.table.spelling import AmbiguousError, Conventions, spelling_of
-from tabdae.table.spelling.arrays import among, blanked, matching, tally, texts
+from tabdae.table.spelling.arrays import among, blanked, tally, texts
 from tabdae.table.spelling.dates import Dates
 from tabdae.table.spelling.numbers import MOST_DIGITS, Numbers
 
 ColumnFormat = Numbers | Dates | Booleans | Labels
 
 ENOUGH_EXAMPLES = 10  # cells, to show how many decimals their column has
+_NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _REMEDIES = {
     "decimal": "Name the decimal mark with --decimal . or --decimal ,",
     "day_first": "Pass --day-first or --month-first",
@@ -55,8 +57,8 @@ class Reading:
         values = self.format.parse(blanked(distinct, gaps))
         if (strays := values.isna().to_numpy() & ~gaps).any():
             raise self._stray(distinct[strays.argmax()].as_py(), strays[codes].sum())
-        if isinstance(self.format, Numbers):  # -999 marks -999.00 too
-            gaps = gaps | values.isin(sentinels(self.markers)).to_numpy(bool)
+        if isinstance(self.format, Numbers) and (codes_of_gaps := sentinels(self.markers)):
+            gaps = gaps | values.isin(codes_of_gaps).to_numpy(bool)  # -999 marks -999.00 too
             values = values.mask(gaps)
         return pd.Series(values.array.take(codes)), tally(cells.filter(gaps[codes]))
 
@@ -78,8 +80,7 @@ class Reading:
 
 def sentinels(markers: Iterable[str]) -> list[float]:
     """The numbers among `markers`."""
-    cells = texts(markers)
-    return [float(cell) for cell in cells.filter(matching(cells, r"-?\d+(\.\d+)?")).to_pylist()]
+    return [float(marker) for marker in filter(_NUMERAL.fullmatch, markers)]
 
 
 def decide(name: str, cells: pa.Array, options: ReadOptions) -> Reading:

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from tabdae.table.cells import SPACES, Mask
 
 TEXT = pa.large_string()
-_FEW = 200  # cells, which Python matches in less time than Arrow takes to compile a pattern
+_FEW = 200  # cells, which Python gets through before Arrow has prepared a pattern or a set
+_TO_ONES = bytes.maketrans(b"23456789", 8 * b"1")
 
 
 def texts(values: Iterable[str | None]) -> pa.Array:
@@ -40,7 +41,18 @@ def matching(cells: pa.Array, pattern: str) -> Mask:
 
 
 def among(cells: pa.Array, values: Iterable[str]) -> Mask:
+    if len(cells) <= _FEW:
+        wanted = set(values)
+        return np.array([cell in wanted for cell in cells.to_pylist()], bool)
     return as_mask(pc.is_in(cells, texts(values)))
+
+
+def shapes(cells: pa.Array) -> pa.Array:
+    """`cells` with 1 for every digit but 0. A column of many numbers has few shapes."""
+    cells = pa.concat_arrays([cells])  # or a slice would bring its whole array along
+    validity, offsets, data = cells.buffers()
+    ones = pa.py_buffer(data.to_pybytes().translate(_TO_ONES))
+    return pa.Array.from_buffers(cells.type, len(cells), [validity, offsets, ones])
 
 
 def blanked(cells: pa.Array, where: Mask) -> pa.Array:

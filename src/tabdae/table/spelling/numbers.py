@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabdae.table.cells import Mask
-from tabdae.table.spelling.arrays import blanked, matching, tally, texts
+from tabdae.table.spelling.arrays import blanked, matching, shapes, tally, texts
 
 _Matches = dict[re.Match[str], int]  # the parts of each distinct cell, and how often it occurs
 
@@ -51,12 +51,22 @@ def _any_number(decimal: str) -> str:
 
 def look_numeric(cells: pa.Array, decimal: str | None = None) -> Mask:
     """Which cells are a number in some spelling with this decimal mark, or with either."""
+    return _by_shape(cells, lambda distinct: _are_numeric(distinct, decimal))
+
+
+def _are_numeric(cells: pa.Array, decimal: str | None) -> Mask:
     fits = matching(cells, "|".join(_any_number(mark) for mark in decimal or ".,"))
     return fits & ~matching(cells, _THOUSANDS) if decimal == "," else fits
 
 
+def _by_shape(cells: pa.Array, test: Callable[[pa.Array], Mask]) -> Mask:
+    encoded = shapes(cells).dictionary_encode("encode")
+    return test(encoded.dictionary)[encoded.indices.to_numpy()]
+
+
 def hold_codes(cells: pa.Array) -> bool:
     """Whether some of these numerals are labels. Among fractions, a long one is just large."""
+    cells = shapes(cells).unique()
     is_long = matching(cells, _LONG).any() and not matching(cells, ".*[.,].*").any()
     return bool(is_long or matching(cells, _PREFIXED).any())
 
@@ -75,7 +85,9 @@ def decimal_shown(cells: pa.Array) -> str | None:
 
 def look_two_ways(cells: pa.Array) -> Mask:
     """Which cells are one number with a decimal point and another with a decimal comma."""
-    return matching(cells, ".*[.,].*") & look_numeric(cells, ".") & look_numeric(cells, ",")
+    return _by_shape(
+        cells, lambda d: matching(d, ".*[.,].*") & _are_numeric(d, ".") & _are_numeric(d, ",")
+    )
 
 
 @dataclass(frozen=True)
@@ -105,7 +117,9 @@ class Numbers:
             rf"(?P<mark>[{decimal}]?)(?P<fraction>[0-9]*)"
             r"(?:(?P<e>[eE])(?P<power>[-+]?[0-9]+))?(?P<suffix>[^)]*)\)?"
         )
-        finite = cells.filter(~matching(cells, _INFINITY))
+        finite = cells.filter(~_by_shape(cells, lambda distinct: matching(distinct, _INFINITY)))
+        if not pc.any(pc.match_substring(pc.ascii_lower(finite), "e")).as_py():
+            finite = shapes(finite)  # only in an exponent does it matter which digit stands
         found = {m: count for cell, count in tally(finite).items() if (m := parts.fullmatch(cell))}
         exponent = _commonest(found, lambda match: match["e"] or "")
         return cls(
