@@ -74,7 +74,7 @@ def audit(
 
 
 def _in_the_files_terms(ranked: "pd.DataFrame", table: "Table") -> "pd.DataFrame":
-    """Rows by their lines, values as typed, and expected values in their column's manner."""
+    """Rows by their lines, values as typed, and expected values in their column's format."""
     import pandas as pd
 
     listed = pd.DataFrame({"line": table.lines[ranked["row"]], "column": ranked["column"]})

@@ -71,7 +71,7 @@ def fill(
         # A saved model fills a row alike in any file, so it does not consult the other rows.
         reference = job.imputer.lend(learned)
         work = filling.Filling(
-            job.imputer, reference, request, request.holed(job.account), job.source.parts > 0
+            job.imputer, reference, request, request.holed(job.read_summary), job.source.parts > 0
         )
         drawings = [
             filling.Drawing(work, modelling.seed, number, [name])
@@ -79,7 +79,7 @@ def fill(
         ]
         counts, unknown = job.write("Filling", work, *drawings)
     rows = None if learned is None else len(learned)
-    summary.show_columns(job.account, job.imputer, unknown, rows, counts)
-    summary.show_loss(job.account, output)
+    summary.show_columns(job.read_summary, job.imputer, unknown, rows, counts)
+    summary.show_loss(job.read_summary, output)
     written = summary.listed("standard output" if p == "-" else p for p in request.paths)
     say(f"Filled {counted(sum(counts.values()), 'cell')}, and wrote {written}.")

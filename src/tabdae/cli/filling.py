@@ -15,7 +15,7 @@ from tabdae.table.files.compression import uncompressed_name
 from tabdae.table.files.formats import STANDARD
 from tabdae.table.files.options import check_distinct, check_known
 from tabdae.table.files.output import check_holds
-from tabdae.table.files.read_summary import Account
+from tabdae.table.files.read_summary import ReadSummary
 
 if TYPE_CHECKING:
     from tabdae.imputer.estimator import Imputer
@@ -66,7 +66,7 @@ class Request:
             raise ValueError(f"--record must differ from the other outputs, got {self.record}")
 
     def check_table(self, job: Job) -> None:
-        table = job.account
+        table = job.read_summary
         names = list(table.frame.columns)
         check_known(self.columns or (), names)
         job.check_holds(self.output)
@@ -77,7 +77,7 @@ class Request:
             added = (f"{name}_{end}" for name in numbers for end in _ENDS)
             check_distinct([*names, *added], "with the columns that --intervals adds")
 
-    def holed(self, table: Account) -> list[str]:
+    def holed(self, table: ReadSummary) -> list[str]:
         """The columns to fill that have gaps."""
         wanted = [name for name in table.frame.columns if name in (self.columns or [name])]
         return [name for name in wanted if table.gaps[name]]

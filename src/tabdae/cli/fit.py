@@ -38,7 +38,9 @@ def fit(
         learned = job.learn()
     assert learned is not None
     job.imputer.save(output)
-    summary.show_columns(job.account, job.imputer, Unknown.of(learned, job.columns), len(learned))
+    summary.show_columns(
+        job.read_summary, job.imputer, Unknown.of(learned, job.columns), len(learned)
+    )
     say(f"Saved the model as {output}.")
     _show_contents(job.columns)
 

@@ -49,10 +49,10 @@ def predict(
         )
         _, unknown = job.write("Predicting", work)
 
-    summary.show_account(job.account, columns, unknown)
-    summary.show_loss(job.account, output)
+    summary.show_read_summary(job.read_summary, columns, unknown)
+    summary.show_loss(job.read_summary, output)
     errors = imputer.summary().to_dict("index")[target.name]
     error, naive = (error_in_units(target, errors[key]) for key in ("error", "naive_error"))
-    say(f"Predicted {column} for {counted(job.account.rows, 'row')}, in the column {title}.")
+    say(f"Predicted {column} for {counted(job.read_summary.rows, 'row')}, in the column {title}.")
     if error:
         say(f"The error to expect is {error}; that of the mean or mode is {naive}.")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tabdae.cli.options import Modelling, Reading, pairs
 from tabdae.cli.terminal import progress
 from tabdae.table.files import Known, ReadOptions, Table, read_table
-from tabdae.table.files.read_summary import Account
+from tabdae.table.files.read_summary import ReadSummary
 from tabdae.table.options import FileOptions
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def learn(imputer: "Imputer", table: Table) -> None:
             imputer.fit(table.frame, progress=advance)
 
 
-def modelled(imputer: "Imputer", table: Table | Account) -> dict[str, Any]:
+def modelled(imputer: "Imputer", table: Table | ReadSummary) -> dict[str, Any]:
     """The model's record of each column that it knows, under the table's name for it.
 
     The two names differ for a model of an array, which knows its columns by position.

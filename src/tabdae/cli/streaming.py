@@ -23,7 +23,7 @@ from tabdae.table.files import Table
 from tabdae.table.files.chunks import Source, Spread, here
 from tabdae.table.files.formats import Content, format_of
 from tabdae.table.files.output import check_holds, writing
-from tabdae.table.files.read_summary import Account
+from tabdae.table.files.read_summary import ReadSummary
 from tabdae.table.files.source import open_source
 from tabdae.table.sample import Sample, Sampler
 
@@ -53,17 +53,17 @@ class Job:
     """A table that has been read through, and its model. A saved model needs no `sample`."""
 
     source: Source
-    account: Account
+    read_summary: ReadSummary
     sample: Sample | None
     imputer: "Imputer"
 
     @property
     def columns(self) -> dict[str, Any]:
-        return steps.modelled(self.imputer, self.account)
+        return steps.modelled(self.imputer, self.read_summary)
 
     def check_holds(self, path: str) -> None:
-        if format_of(path).name != self.account.format:
-            check_holds(path, self.account.rows)
+        if format_of(path).name != self.read_summary.format:
+            check_holds(path, self.read_summary.rows)
 
     def learn(self) -> pd.DataFrame | None:
         """Fit the imputer, unless it is a saved model, and give the rows that it learned from."""
@@ -88,7 +88,7 @@ class Job:
                         add(*done.contents)
                         filled.update(done.filled)
                         unknown, rows = unknown.merged(odd), rows + count
-                        advance(rows / self.account.rows / len(works))
+                        advance(rows / self.read_summary.rows / len(works))
         return filled, unknown
 
 
@@ -107,12 +107,12 @@ def prepared(
         with progress("Reading", measured=False):
             source = stack.enter_context(open_source(path, options, size, spread))
             sampler = None if saved else Sampler(source.rows, modelling.seed, reading.kinds)
-            account, sample = source.scan(partial(_survey, sampler, source.parts > 0), _merged)
+            summary, sample = source.scan(partial(_survey, sampler, source.parts > 0), _merged)
         if source.parts:
             form = f"{source.parts:,} parts, the first" if source.parts > 1 else "one part,"
-            account = replace(account, name=path, form=f"{form} {account.form}")
+            summary = replace(summary, name=path, form=f"{form} {summary.form}")
         # Only now, so that a bad file is refused before torch loads.
-        yield Job(source, account, sample, saved or steps.new_imputer(reading, modelling))
+        yield Job(source, summary, sample, saved or steps.new_imputer(reading, modelling))
 
 
 def _workers(address: str | None) -> AbstractContextManager[Spread]:
@@ -125,17 +125,19 @@ def _workers(address: str | None) -> AbstractContextManager[Spread]:
     return connected(address)
 
 
-_Survey = tuple[Account, Sample | None]
+_Survey = tuple[ReadSummary, Sample | None]
 
 
 def _survey(sampler: Sampler | None, in_folder: bool, table: Table) -> _Survey:
-    return Account.of(table, in_folder), sampler.draw(table.frame, table.start) if sampler else None
+    return ReadSummary.of(table, in_folder), sampler.draw(
+        table.frame, table.start
+    ) if sampler else None
 
 
 def _merged(first: _Survey, later: _Survey) -> _Survey:
-    (account, sample), (later_account, later_sample) = first, later
+    (summary, sample), (later_summary, later_sample) = first, later
     both = sample.merged(later_sample) if sample and later_sample else None
-    return account.merged(later_account), both
+    return summary.merged(later_summary), both
 
 
 def _work(work: Work, columns: Mapping[str, Any], table: Table) -> tuple[Done, int, Unknown]:

@@ -13,7 +13,7 @@ from tabdae.table.files import Table
 from tabdae.table.files.formats import FORMATS
 from tabdae.table.files.options import shown
 from tabdae.table.files.output import loss_in
-from tabdae.table.files.read_summary import Account
+from tabdae.table.files.read_summary import ReadSummary
 
 if TYPE_CHECKING:
     from tabdae.imputer.estimator import Imputer
@@ -30,10 +30,10 @@ _NEVER_FILLED = {
 
 def show_reading(table: Table, columns: Mapping[str, Any]) -> None:
     """Every choice made in reading the table. `columns` holds the encoder's records, by name."""
-    show_account(Account.of(table), columns, Unknown.of(table.frame, columns))
+    show_read_summary(ReadSummary.of(table), columns, Unknown.of(table.frame, columns))
 
 
-def show_account(table: Account, columns: Mapping[str, Any], unknown: Unknown) -> None:
+def show_read_summary(table: ReadSummary, columns: Mapping[str, Any], unknown: Unknown) -> None:
     size = f"{counted(table.rows, 'row')}, {counted(table.frame.shape[1], 'column')}"
     say(f"Read {table.name}: {size}; {table.form}.")
     if table.left_out:
@@ -54,7 +54,7 @@ def show_account(table: Account, columns: Mapping[str, Any], unknown: Unknown) -
 
 
 def show_columns(
-    table: Account,
+    table: ReadSummary,
     imputer: "Imputer",
     unknown: Unknown,
     learned: int | None,
@@ -76,7 +76,7 @@ def show_columns(
             row += [error_in_units(columns[name], own[key]) for key in ("error", "naive_error")]
         rows.append(row)
     header = ["column", "kind", *counts, "error to expect", "mean or mode's"]
-    show_account(table, columns, unknown)
+    show_read_summary(table, columns, unknown)
     if learned and learned < table.rows:
         say(f"Learned from a sample of {counted(learned, 'row')}, drawn from the whole table.")
     say("")
@@ -87,7 +87,7 @@ def show_columns(
         _show_unfilled(table, columns, filled)
 
 
-def show_loss(table: Table | Account, path: str | Path) -> None:
+def show_loss(table: Table | ReadSummary, path: str | Path) -> None:
     if loss := loss_in(path, table.lost, list(table.frame.columns)):
         say(loss)
 
@@ -98,7 +98,9 @@ def listed(items: Iterable[str]) -> str:
     return ", ".join(words[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def _show_unfilled(table: Account, columns: Mapping[str, Any], filled: Mapping[str, int]) -> None:
+def _show_unfilled(
+    table: ReadSummary, columns: Mapping[str, Any], filled: Mapping[str, int]
+) -> None:
     places = defaultdict(list)
     for name in table.frame.columns:
         left = table.gaps[name] - filled.get(name, 0)

@@ -46,7 +46,7 @@ class Booleans:
 
     @classmethod
     def of(cls, cells: pa.Array, pairs: tuple[tuple[str, str], ...]) -> "Booleans | None":
-        """The manner of `cells`, if they hold the words of one of `pairs` and no other."""
+        """The format of `cells`, if they hold the words of one of `pairs` and no other."""
         lower = pc.utf8_lower(cells)
         for pair in pairs:
             if len(cells) and among(lower, pair).all():

@@ -1,4 +1,4 @@
-"""What a table held and how it was read, without its cells. The accounts of chunks add up."""
+"""What a table held and how it was read, without its cells. Those of chunks add up."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ Tallies = Mapping[str, Mapping[str, int]]
 
 
 @dataclass(frozen=True)
-class Account:
+class ReadSummary:
     """`frame` has the columns and no row. `gaps` and `locked` count cells in each column."""
 
     name: str
@@ -47,7 +47,7 @@ class Account:
             table.lost,
         )
 
-    def merged(self, later: "Account") -> "Account":
+    def merged(self, later: "ReadSummary") -> "ReadSummary":
         return replace(
             self,
             rows=self.rows + later.rows,

@@ -101,7 +101,7 @@ class Table:
         """Write the file again, its gaps taken from `filled` and the columns of `extra` appended.
 
         Rows are matched by position. `like` maps a column of `extra` to the column in whose
-        manner it is written.
+        format it is written.
         """
         write_frame(self.content(path, filled, extra, like), path)
         if loss := loss_in(path, self.lost, list(self.frame.columns)):
@@ -142,7 +142,7 @@ class Table:
         return fills
 
     def spell(self, values: pd.Series, like: str) -> list[str]:
-        """`values` as text, in the manner of the column `like`."""
+        """`values` as text, in the format of the column `like`."""
         return self._cells.spell(values, like).to_pylist()
 
     def as_typed(self, name: str) -> pd.Series:
