@@ -48,6 +48,7 @@ def filled(data, fills, size=None, name="in.csv", **options):
         ("k,x\n1,A|B|C\n2,D|E|F\n3,@\n", ["A|B|C", "D|E|F"], "D|E|F", "D|E|F"),
         ("x,k\nA|B|C|D,1\nE|F|G|H,2\n@,3\n", ["A|B|C|D", "E|F|G|H"], "A|B", "A|B"),
         ("k,x\n1,a;b;c\n2,d;e;f\n3,@\n", ["a;b;c", "d;e;f"], "a;b;c", "a;b;c"),
+        ("k (a;b),x\n1;2,a\n3;4,b\n5,@\n", ["a", "b"], "a", "a"),
         ("k;x\n1;a, b, c\n2;d, e, f\n3;@\n", ["a, b, c", "d, e, f"], "a, b", "a, b"),
         ("k\tx\n1\ta,b;c\n2\td,e;f\n3\t@\n", ["a,b;c", "d,e;f"], "a,b;c", "a,b;c"),
         ("Parks, 2020\nkg, net;x\n1,5;2,5\n3,5;@\n", [2.5], 3.0, "3,0"),
@@ -139,7 +140,14 @@ def test_a_stray_byte_is_kept_and_spoils_no_other_cell(stray, size):
 
 
 @pytest.mark.parametrize(
-    "years", [range(1945, 1989), range(1925, 1961), range(1931, 2025), range(2019, 2036), [2021]]
+    "years",
+    [
+        range(1945, 1989),
+        range(1925, 1961),
+        range(1931, 2025),
+        range(2019, 2036),
+        [1945, 2000, 2010],
+    ],
 )
 def test_two_digit_years_stay_in_one_span(years):
     table = read("k,born\n" + "".join(f"a,12/26/{year % 100:02}\n" for year in years))

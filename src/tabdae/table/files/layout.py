@@ -190,7 +190,7 @@ class _Shape:
                 if grid.widths[row] < self.width
                 else "Put quotes around a cell that holds the separator, or name the further column"
             )
-            if 2 * ragged.sum() > len(rows):
+            if 2 * ragged.sum() > len(rows) or ragged[0]:
                 remedy += "; or see --separator and --skip"
             raise ValueError(
                 f"{grid.place(row)} has {grid.widths[row]} cells where {self.place} has "

@@ -160,8 +160,8 @@ def _middle_year(years: pd.Series) -> int:
     if len(digits) == 0:
         return Dates.year
     steps = np.diff(digits, append=digits[0] + 100)
-    # Of equal steps, the one nearest to the 2030s is taken for the years that are absent.
-    widest = np.lexsort((abs(digits - 30), -steps))[0]
+    # The years that are absent are likeliest to be the 2030s, so a step across them counts thrice.
+    widest = np.argmax(steps * np.where((29 - digits) % 100 < steps, 3, 1))
     middle = digits[widest] - (100 - steps[widest]) // 2
     return int(_FIRST_YEAR + (middle - _FIRST_YEAR) % 100)
 

@@ -28,7 +28,7 @@ class _Block(NamedTuple):
     mark: str
     lines: range
     cells: int
-    evenness: float
+    even_lines: int
 
 
 def separator_of(opening: str, quote: str) -> str:
@@ -39,9 +39,9 @@ def separator_of(opening: str, quote: str) -> str:
     if not blocks:
         return " " if _are_spaced(lines) else ","
     largest = max(blocks, key=lambda block: block.cells).lines
-    blocks = [block for block in blocks if len({*block.lines} & {*largest}) > len(largest) / 2]
+    blocks = [block for block in blocks if len({*block.lines} & {*largest}) >= len(largest) / 2]
     blocks = [b for b in blocks if not _has_decimal_commas(b, lines)] or blocks
-    ranks = {b.mark: (b.lines.start, -b.evenness, b.mark != "\t") for b in blocks}
+    ranks = {b.mark: (b.lines.start, -b.even_lines, b.mark != "\t") for b in blocks}
     best = [mark for mark, rank in ranks.items() if rank == min(ranks.values())]
     if len(best) > 1:
         both = " and ".join(map(shown, best))
@@ -59,7 +59,7 @@ def _block(lines: list[str], mark: str) -> _Block | None:
         return None
     own, usual = counts[run], np.bincount(counts[run]).argmax()
     start = run[np.argmax(own >= usual)]
-    return _Block(mark, range(start, run[-1] + 1), own.sum() + len(run), np.mean(own == usual))
+    return _Block(mark, range(start, run[-1] + 1), own.sum() + len(run), (own == usual).sum())
 
 
 def _has_decimal_commas(block: _Block, lines: list[str]) -> bool:
