@@ -124,3 +124,19 @@ def test_lists_and_bytes_stay_as_they_are_while_any_kind_of_string_is_filled(tab
     assert filled.to_pylist()[:2] == [dict.fromkeys(kinds) | {"label": "a"}, kinds]
     assert "Left empty in tags (1), raw (1), pair (1): lists, records and bytes" in err
     assert tabdae("audit", "in.parquet", *FAST).status == 0
+
+
+def test_a_compressed_table_is_filled_and_drawn_compressed(tabdae, homes_csv, homes_model):
+    typed(homes_csv).to_csv("homes.csv.gz", index=False)
+    plain = tabdae("fill", homes_csv, "--model", homes_model).out
+    tabdae("fill", "homes.csv.gz", "--model", homes_model, "-o", "out.csv.gz", "--draws", 1)
+    assert typed("out.csv.gz").equals(typed(io.StringIO(plain)))
+    assert typed("out-1.csv.gz")["price"][0].isdigit()
+
+
+def test_a_saved_model_knows_the_century_of_its_dates(tabdae):
+    rows = "".join(f"12/26/{year},{100 - year}\n" for year in range(20, 60))
+    Path("born.csv").write_text("born,age\n" + rows)
+    tabdae("fit", "born.csv", "-o", "born.tabdae", *FAST)
+    out = tabdae("fill", "-", "--model", "born.tabdae", stdin="born,age\n12/26/25,\n").out
+    assert abs(int(out.split(",")[-1]) - 75) < 10

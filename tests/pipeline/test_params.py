@@ -14,6 +14,8 @@ def test_values_are_read_as_dvc_writes_them():
     assert (read.train.lr, read.train.clip, read.train.compile) == (0.00005, None, False)
     assert read.train.weights == {"no": 2, "1990": 1}
     assert params("encode: {names: [on, 010]}").encode.names == ("on", "010")
+    options = params("encode: {read: {missing: [-999], day_first: true, skip: 2}}").encode.read
+    assert (list(options.missing), options.day_first, options.skip) == (["-999"], True, 2)
     assert params("encode:\n  names:").encode.names is None
 
 
@@ -25,6 +27,9 @@ def test_values_are_read_as_dvc_writes_them():
             "train: {gce: {warm_up: 1}}",
             "train.gce.warm_up is not a parameter; did you mean warmup?",
         ),
+        ("encode: {read: {skp: 1}}", "encode.read.skp is not a parameter; did you mean skip?"),
+        ("encode: {read: {decimal: x}}", 'decimal must be "." or ","'),
+        ("encode: {read: 3}", "encode.read must be a section of parameters"),
         ("trian: {}", "trian is not a parameter; did you mean train?"),
         ("train: {lr: -0.1}", "train.lr must be greater than 0, got -0.1"),
         ("train: {lr: nan}", "train.lr must be a finite number, got nan"),
