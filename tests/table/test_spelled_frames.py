@@ -69,6 +69,11 @@ def test_what_needs_a_guess_stays_a_label_unless_declared():
         Encoder.fit(frame, kinds={"x": "date"})
 
 
+def test_a_few_lists_of_codes_are_no_decimal_commas():
+    frame = column([*map(str, range(12)), "4,6", "20,22"] * 30)
+    assert Encoder.fit(frame).column("x").kind == "category"
+
+
 def test_a_stray_word_or_another_currency_is_named():
     amounts = [f"${amount:,.2f}" for amount in AMOUNTS]
     with pytest.raises(ValueError, match="holds numbers, but also 'free'"):

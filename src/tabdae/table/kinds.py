@@ -120,6 +120,8 @@ def _spelled_kind(present: pd.Series, rows: int) -> ColumnKind | None:
     strays = len(cells) - len(parsed)
     if strays > max(1, len(cells) // 20) or parsed.nunique() < min(10, max(3, len(cells) // 2)):
         return None
+    if spelling.decimal == "," and 3 * sum("," in word for word in words) < len(cells):
+        return None  # such as the answers 3, 11 and 20,22 to a question that allows several
     if not spelling.plain:
         return _number_kind(parsed, spelling.whole, rows)
     if (parsed % 1).any():
