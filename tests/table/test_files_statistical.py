@@ -1,5 +1,6 @@
 """Files of SPSS, Stata and SAS: their values, labels, formats and missing codes."""
 
+import struct
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
@@ -207,6 +208,22 @@ def test_a_csv_holds_the_codes_and_says_what_it_lacks(spss):
         ",,,1950-01-01,",
     ]
     assert ".sav" not in spss.lost
+
+
+def test_what_pyreadstat_cannot_write_is_told_as_lost(spss):
+    data, end = bytearray(Path("in.sav").read_bytes()), struct.pack("<2i", 999, 0)
+    data[76] = 3  # the header's number of the weight variable
+    attribute = b"sex:Source('register'\n)"
+    record = struct.pack("<4i", 7, 18, 1, len(attribute)) + attribute
+    Path("in.sav").write_bytes(data.replace(end, record + end))
+    lost = read_table("in.sav").lost[".sav"]
+    assert lost == ["choice of a weight variable", "custom attributes"]
+
+    pyreadstat.write_dta(pd.DataFrame({"n": [1, 2]}), "in.dta")
+    assert ".dta" not in read_table("in.dta").lost
+    data = Path("in.dta").read_bytes()
+    Path("in.dta").write_bytes(data.replace(b"<sortlist>\0", b"<sortlist>\1"))
+    assert read_table("in.dta").lost[".dta"] == ["sort order"]
 
 
 @pytest.mark.parametrize("path", ["out.sav", "out.dta"])

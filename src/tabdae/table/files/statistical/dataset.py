@@ -1,6 +1,7 @@
 """The variables of a file, as pyreadstat reads them; and what other formats cannot keep of them."""
 
 import io
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,17 +16,28 @@ from tabdae.table.files.statistical.variable import Variable
 
 FAILURES = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError)
 _RECORD = 80
+# How a file shows that it has what pyreadstat does not even read.
+_SIGNS = {
+    "spss": {
+        "choice of a weight variable": rb"(?s)\A.{76}(?!\0{4})",
+        "custom attributes": rb"\('(?<!\$@Role\(')[^\n]{0,999}'\n[')]",
+    },
+    "stata": {
+        "characteristics": rb"<characteristics><ch>",
+        "sort order": rb"<sortlist>(?!\0\0)",
+    },
+}
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """`answer_sets` tells whether SPSS groups some variables as the answers to one question."""
+    """`unwritable` names what else the file has, which pyreadstat cannot write."""
 
     program: str
     variables: dict[str, Variable]
     label: str = ""
     notes: tuple[str, ...] = ()
-    answer_sets: bool = False
+    unwritable: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, data: bytes, program: str, options: ReadOptions) -> Self:
@@ -34,7 +46,11 @@ class Dataset:
         if cells.empty:
             raise ValueError("a table needs at least one row, but this is empty")
         variables = {name: _variable(name, program, cells[name], meta) for name in cells}
-        return cls(program, variables, meta.file_label or "", tuple(meta.notes), bool(meta.mr_sets))
+        unwritable = [
+            kind for kind, sign in _SIGNS.get(program, {}).items() if re.search(sign, data)
+        ]
+        unwritable += ["multiple response sets"] if meta.mr_sets else []
+        return cls(program, variables, meta.file_label or "", tuple(meta.notes), tuple(unwritable))
 
     @classmethod
     def of(cls, frame: pd.DataFrame, program: str) -> Self:
@@ -67,9 +83,8 @@ class Dataset:
         kinds |= {
             "missing codes": foreign and any(v.missing or len(v.tags) for v in each),
             "notes": target != "spss" and bool(self.notes),
-            "multiple response sets": self.answer_sets,
         }
-        return [kind for kind, is_lost in kinds.items() if is_lost]
+        return [kind for kind, is_lost in kinds.items() if is_lost] + list(self.unwritable)
 
 
 def _some(variables: list[Variable]) -> str:
