@@ -72,6 +72,32 @@ def test_cells_are_read_and_filled_as_meant(text, values, fill, spelled, size):
     assert written.decode() == text.replace("@", spelled or "")
 
 
+def test_a_pair_among_whole_numbers_is_a_decimal_only_where_the_file_shows_it():
+    text = "answer,kg\n" + "".join(f"{n},1\n" for n in range(9)) + '"20,22",1\n'
+    with pytest.raises(ValueError, match=r'line 11, .*"20,22" may be a decimal or a list'):
+        read(text)
+    assert read(text, kinds={"answer": "category"}).frame["answer"][9] == "20,22"
+    semicolons = text.replace(",1", ";1").replace(",kg", ";kg")
+    for table in (read(text, decimal=","), read(text.replace(",1", ',"1,5"')), read(semicolons)):
+        assert table.frame["answer"][9] == 20.22
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["Smith, John", "Madonna", "Roe, Ann"], ["a|b", "a|b", "c|b"], ["1,5", "2,5"], ["$1,000"] * 3],
+)
+def test_a_single_column_is_not_split_at_the_marks_in_its_cells(cells):
+    text = "\n".join(["x", *cells])
+    with pytest.raises(ValueError, match="one column whose cells hold"):
+        read(text)
+    assert read(text, separator=";").as_typed("x").tolist() == cells
+
+
+def test_a_comment_that_holds_the_separator_is_no_header():
+    table = read("# Trees\n# Sion, 2020\nkind,height\noak,2\nelm,\nash,3\n")
+    assert (list(table.frame), table.left_out) == (["kind", "height"], (1, 2))
+
+
 def test_a_single_column_writes_its_gaps_as_empty_quotes():
     frame, written = filled('x\n1.5\n""\n\n2.5\n""\n', {"x": 2.0})
     assert frame["x"].isna().tolist() == [False, True, False, True]
@@ -109,23 +135,26 @@ def test_a_row_whose_cells_may_have_shifted_is_refused(text, message):
 
 @pytest.mark.parametrize("size", [None, 30])
 @pytest.mark.parametrize(
-    ("encoding", "towns", "is_told"),
+    ("encoding", "towns"),
     [
-        ("cp1252", "Genève Zürich £5", True),
-        ("cp1250", "Plzeň Žďár Šťáhlavy", True),
-        ("mac_roman", "Genève Zürich Neuchâtel", True),
-        ("cp850", "Genève Zürich Neuchâtel", True),
-        ("cp1250", "Łódź Kraków Gdańsk", False),
-        ("cp852", "Łódź Kraków Gdańsk", False),
-        ("cp850", "Bogotá Panamá Cali", False),
-        ("cp1251", "Москва Тверь Ђурђево", False),
+        ("cp1252", "Genève Zürich £5"),
+        ("cp1252", "£5 6€ ½"),
+        ("cp1250", "Šťáhlavy Plzeň Žďár"),  # ť is no letter of Windows-1252
+        ("cp1250", "Łódź Kraków Gdańsk"),
+        ("mac_roman", "Genève Zürich Neuchâtel"),
+        ("cp850", "Zürich Genève Neuchâtel"),
+        ("cp852", "Łódź Kraków Gdańsk"),
+        ("cp850", "Bogotá Panamá Cali"),
+        ("cp1251", "Москва Тверь Ђурђево"),
     ],
 )
-def test_a_code_page_is_filled_in_its_own_bytes(encoding, towns, is_told, size):
+def test_a_code_page_is_filled_in_its_own_bytes(encoding, towns, size):
     towns = towns.split() * 4
     text = "n,town\n" + "".join(f"{n},{town}\n" for n, town in enumerate(towns)) + "12,"
     labels = read(text.encode(encoding)).frame["town"].tolist()[:-1]
-    assert (labels == towns) == is_told
+    assert (labels == towns) == (encoding == "cp1252")
+    assert len(set(labels)) == 3
+    assert read(text.encode(encoding), encoding=encoding).frame["town"].tolist()[:-1] == towns
     _, written = filled(text.encode(encoding), {"town": labels[0]}, size)
     assert written == (text + towns[0]).encode(encoding)
 
@@ -133,10 +162,18 @@ def test_a_code_page_is_filled_in_its_own_bytes(encoding, towns, is_told, size):
 @pytest.mark.parametrize("size", [None, 30])
 @pytest.mark.parametrize("stray", [b"\xe9", b"\x81", b"\xc3"])
 def test_a_stray_byte_is_kept_and_spoils_no_other_cell(stray, size):
-    data = b"town,rent\ncaf" + stray + ',5 €\n"Genève",6 €\nGenève,7 €\nSion,'.encode()
-    frame, written = filled(data, {"rent": 8}, size)
-    assert frame[1:3].to_dict("list") == {"town": ["Genève"] * 2, "rent": [6, 7]}
-    assert written == data + "8 €".encode()
+    data = 'town,rent\n"Genève",6 €\ncaf@,5 €\nGenève,7 €\n'.encode().replace(b"@", stray)
+    frame, _ = filled(data + b",", {}, size)
+    assert frame[::2].to_dict("list") == {"town": ["Genève"] * 2, "rent": [6, 7]}
+    written = filled(data + b",1\nSion,", {"town": frame["town"][1], "rent": 8}, size)[1]
+    assert written == data + b"caf" + stray + ",1\nSion,8 €".encode()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_tells_the_encoding(encoding):
+    text = "\ufefftown,n\nGenève,1\nSion,"
+    frame, written = filled(text.encode(encoding), {"n": 2})
+    assert (frame["town"][0], written) == ("Genève", (text + "2").encode(encoding))
 
 
 @pytest.mark.parametrize(
@@ -189,9 +226,10 @@ TABLE = "town,trees\n" + "".join(f"t{n},{n}\n" for n in range(20)) + "Sion,"
 
 
 @pytest.mark.parametrize("size", [None, 30])
-@pytest.mark.parametrize("name", ["in.csv.gz", "misnamed.csv"])
-@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+@pytest.mark.parametrize(("module", "name"), [(gzip, "a.csv.gz"), (bz2, "a.BZ2"), (lzma, "a.xz")])
 def test_a_compressed_file_is_read(module, name, size):
+    with pytest.raises(ValueError, match="If it is compressed, give it a name that says so"):
+        read(module.compress(TABLE.encode()))
     written = filled(module.compress(TABLE.encode()), {"trees": 7}, size, name)[1]
     assert written.decode() == TABLE + "7"
 
@@ -207,6 +245,11 @@ def test_an_output_is_compressed_as_its_name_says(suffix):
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(ValueError, match=f"out.tsv{suffix}: expected a whole {suffix} file"):
         read_table(path)
+
+
+def test_parquet_may_be_named_for_its_own_compression():
+    pd.DataFrame({"n": [1, 2]}).to_parquet("in.parquet.gz", compression="gzip")
+    assert read_table("in.parquet.gz").frame["n"].tolist() == [1, 2]
 
 
 def test_an_archive_holds_one_table_beside_hidden_files():

@@ -74,12 +74,27 @@ def test_a_few_lists_of_codes_are_no_decimal_commas():
     assert Encoder.fit(frame).column("x").kind == "category"
 
 
-def test_a_stray_word_or_another_currency_is_named():
-    amounts = [f"${amount:,.2f}" for amount in AMOUNTS]
-    with pytest.raises(ValueError, match="holds numbers, but also 'free'"):
-        Encoder.fit(column([*amounts, "free"]))
-    with pytest.raises(ValueError, match="holds numbers, but also '€5'"):
-        Encoder.fit(column(amounts)).encode(column(["€5"]))
+@pytest.mark.parametrize(
+    ("cells", "stray"),
+    [([f"${amount:,.2f}" for amount in AMOUNTS], "free"), ([*DAYS.strftime("%d.%m.%Y")], "soon")],
+)
+def test_a_stray_word_is_named_kept_and_not_read(cells, stray):
+    frame, expected = column([*cells, stray]), Encoder.fit(column(cells)).encode(column(cells))
+    named = f"but also '{stray}', which is kept"
+    with pytest.warns(UserWarning, match=named):
+        encoder = Encoder.fit(frame)
+    with pytest.warns(UserWarning, match=named):
+        values, alone = encoder.encode(frame), encoder.encode(frame[-2:])
+    np.testing.assert_array_equal(values[:-1], expected)
+    assert np.isnan(alone).all()
+    filled = encoder.fill(frame, np.full((len(frame), 1), values[20, 0]))
+    assert filled["x"].tolist() == [*cells, stray, cells[20]]
+
+
+def test_another_currency_is_not_read():
+    encoder = Encoder.fit(column(f"${amount:,.2f}" for amount in AMOUNTS))
+    with pytest.warns(UserWarning, match="holds numbers, but also '€5'"):
+        assert np.isnan(encoder.encode(column(["€5"]))).all()
 
 
 def test_an_imputer_fills_and_explains_spelled_columns():

@@ -208,7 +208,7 @@ class Continuous(Column):
         if not isinstance(own, Numbers):
             return own
         if isinstance(usual, Numbers) and own.unit and own.unit != usual.unit != "":
-            return usual  # which refuses another currency or unit
+            return usual  # which does not read another currency or unit
         return None if own.plain else own
 
     def parsed(self, cells: ExtensionArray) -> ExtensionArray:

@@ -22,6 +22,7 @@ ENOUGH_EXAMPLES = 10  # cells, to show how many decimals their column has
 _NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _REMEDIES = {
     "decimal": "Name the decimal mark with --decimal . or --decimal ,",
+    "list": "Pass --decimal , for a decimal, or --kind COLUMN=category for a list",
     "day_first": "Pass --day-first or --month-first",
 }
 

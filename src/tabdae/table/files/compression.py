@@ -1,32 +1,24 @@
-"""Compressed files. An input is known by its first bytes, and an output by its last suffix."""
+"""Compressed files, which are known by their last suffix."""
 
 import lzma
-import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import pyarrow as pa
 
-_ARROWS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
-_SIGNATURES = {
-    ".gz": b"\x1f\x8b",
-    ".bz2": b"BZh[1-9]1AY&SY",
-    ".zst": b"[(]\xb5/\xfd",
-    ".lz4": b"\x04\x22\x4d\x18",
-    ".xz": b"\xfd7zXZ",
-    ".zip": b"PK\x03\x04",
-}
-_DAMAGE = (EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+_Mode = Literal["r", "w"]
+_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".xz": "xz", ".zip": "zip"}
+DAMAGE = (EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
 def compression_of(path: str | Path) -> str:
     """The suffix that says how a file is compressed; empty if it is not."""
     suffix = Path(path).suffix.lower()
-    return suffix if suffix in _SIGNATURES else ""
+    return suffix if suffix in _CODECS else ""
 
 
 def uncompressed_name(path: str | Path) -> Path:
@@ -37,64 +29,26 @@ def uncompressed_name(path: str | Path) -> Path:
     return inner if inner.suffix else inner.with_suffix(".csv")
 
 
-def compression_in(opening: bytes, name: str) -> str:
-    """That of a file which starts so. A workbook is a zip file too, so there the name decides."""
-    found = next((s for s, signature in _SIGNATURES.items() if re.match(signature, opening)), "")
-    return "" if found == ".zip" != compression_of(name) else found
+def open_compressed(stream: IO[bytes], path: str | Path, mode: _Mode) -> Any:
+    """The plain bytes of `stream`, the file at `path`. A rerun writes the same: no time is kept."""
+    match _CODECS.get(compression_of(path)):
+        case None:
+            return nullcontext(stream)
+        case "zip":
+            return _only_member(stream, uncompressed_name(path).name, mode)
+        case "xz":
+            return lzma.open(stream, mode)
+        case codec:
+            return (pa.input_stream if mode == "r" else pa.output_stream)(stream, codec)
 
 
 @contextmanager
-def decompressing(packed: IO[bytes], suffix: str) -> Iterator[Callable[[int], bytes]]:
-    """Yields the function that reads so many bytes of what `packed` holds, or all for -1."""
-
-    def read(size: int) -> bytes:
-        with _undamaged(suffix):
-            return stream.read(size if size >= 0 else None)
-
-    with _undamaged(suffix):
-        stream = _unpacking(packed, suffix)
-    with stream:
-        yield read
-
-
-@contextmanager
-def compressing(stream: IO[bytes], path: str | Path) -> Iterator[Any]:
-    """`stream`, compressed as `path` says. No time is stored, so a rerun gives the same bytes."""
-    suffix = compression_of(path)
-    if suffix == ".zip":
-        name = uncompressed_name(path).name
-        with (
-            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive,
-            archive.open(name, "w", force_zip64=True) as member,
-        ):
+def _only_member(stream: IO[bytes], name: str, mode: _Mode) -> Iterator[IO[bytes]]:
+    with zipfile.ZipFile(stream, mode, zipfile.ZIP_DEFLATED) as archive:
+        # macOS adds hidden files to an archive.
+        found = [n for n in archive.namelist() if n[-1] != "/" and Path(n).name[0] != "."]
+        names = found if mode == "r" else [name]
+        if len(names) != 1:
+            raise ValueError(f"an archive must hold one table, got {len(names)} files")
+        with archive.open(names[0], mode, force_zip64=True) as member:
             yield member
-    elif suffix == ".xz":
-        with lzma.LZMAFile(stream, "w") as packed:
-            yield packed
-    elif suffix:
-        with pa.CompressedOutputStream(stream, _ARROWS[suffix]) as packed:
-            yield packed
-    else:
-        yield stream
-
-
-def _unpacking(packed: IO[bytes], suffix: str) -> Any:
-    if suffix in _ARROWS:
-        return pa.CompressedInputStream(packed, _ARROWS[suffix])
-    return lzma.LZMAFile(packed) if suffix == ".xz" else _only_member(zipfile.ZipFile(packed))
-
-
-def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
-    """macOS adds hidden files to an archive."""
-    names = [n for n in archive.namelist() if n[-1] != "/" and not Path(n).name.startswith(".")]
-    if len(names) != 1:
-        raise ValueError(f"an archive must hold one table, got {len(names)} files")
-    return archive.open(names[0])
-
-
-@contextmanager
-def _undamaged(suffix: str) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise ValueError(f"expected a whole {suffix} file with no password ({error})") from None

@@ -62,9 +62,14 @@ class Probe:
         while top and self._is_sparse_data(rows[top - 1], rows[top]):
             top -= 1
         if options.header is None and not all(NOTE.match(self.grid.row(r)[0]) for r in rows[:top]):
+            remedy = "or mend the reading with --skip or --separator"
+            if top == 1 and self.grid.widths[rows[0]] == 1:
+                remedy = (
+                    "or if it is one column whose cells hold the separator, another --separator"
+                )
             raise ValueError(
                 f"{self.grid.place(rows[top])} looks like data, with a title but no header.\n"
-                "Pass --header or --no-header, or mend the reading with --skip or --separator"
+                f"Pass --header or --no-header, {remedy}"
             )
         return None, int(rows[top])
 
@@ -74,12 +79,13 @@ class Probe:
         top = int(np.argmax(2 * counts > np.quantile(counts, 0.9, method="higher")))
         if top and counts[top] == 2 and self._names_one_column(rows[top - 1], rows[top]):
             return top - 1
+        is_note = bool(NOTE.match(self.grid.row(rows[top])[0]))
         for index in range(top + 1, min(top + _MAX_TITLES, len(rows) - 1)):
             values, words, _ = self.sorted(rows[index])
             fuller = counts[index] - counts[top]
             opens_block = rows[index] - rows[index - 1] > rows[index + 1] - rows[index]
             if self.looks:
-                is_better = words and not values and fuller + opens_block > 0
+                is_better = words and not values and fuller + opens_block + is_note > 0
             else:
                 is_better = opens_block and fuller > 0
             if is_better:

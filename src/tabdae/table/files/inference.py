@@ -18,7 +18,7 @@ from tabdae.table.sample import draw_keys
 from tabdae.table.spelling import mostly
 from tabdae.table.spelling.arrays import among, matching, texts
 from tabdae.table.spelling.dates import look_dated, order_shown
-from tabdae.table.spelling.numbers import decimal_shown, look_numeric, look_two_ways
+from tabdae.table.spelling.numbers import decimal_shown, look_numeric, look_two_ways, may_be_lists
 
 T = TypeVar("T")
 
@@ -139,6 +139,8 @@ def _with_conventions(columns: Sequence[pa.Array], options: ReadOptions) -> Read
     numeric = [mostly(cells, look_numeric) for cells in columns]
     numbers = [cells for cells, is_so in zip(columns, numeric, strict=True) if is_so]
     others = [cells for cells, is_so in zip(columns, numeric, strict=True) if not is_so]
+    if options.separator == ",":
+        numbers = [cells for cells in numbers if not may_be_lists(cells)]
     marks = set(map(decimal_shown, numbers))
     orders = {order_shown(cells) for cells in others if mostly(cells, look_dated)}
     # Where commas separate the cells, a point is a decimal point unless a column shows otherwise.

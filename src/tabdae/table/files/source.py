@@ -1,21 +1,22 @@
 """The one way to read: a file, a folder of parts or a pipe is opened as a source of chunks."""
 
+import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 from tabdae.table.files.chunks import Source, Spread, here
-from tabdae.table.files.compression import compression_in, decompressing
+from tabdae.table.files.compression import DAMAGE, compression_of, open_compressed
 from tabdae.table.files.formats import OPENING, STANDARD, Format, format_in
 from tabdae.table.files.options import ReadOptions
 from tabdae.table.files.parts import Part, parts_in
 from tabdae.table.files.table import Table
 
 PIPED = "standard input"
-_BLOCK = 2**20  # bytes
 
 
 def read_table(path: str | Path, options: ReadOptions | None = None) -> Table:
@@ -41,12 +42,12 @@ def open_source(
         if _is_folder(path):
             parts = parts_in(Path(path))
         elif str(path) == STANDARD:
-            parts, spread = [_copied(PIPED, sys.stdin.buffer.read, size, stack)], here
+            parts, spread = [_copied(PIPED, sys.stdin.buffer, size, stack)], here
         elif Path(path).is_file():
             parts = [Part.of(str(path), Path(path))]
         else:
             pipe = stack.enter_context(Path(path).open("rb"))
-            parts, spread = [_copied(str(path), pipe.read, size, stack)], here
+            parts, spread = [_copied(str(path), pipe, size, stack)], here
         unpacked = [_unpacked(part, size if len(parts) == 1 else 0, stack) for part in parts]
         if unpacked != parts:
             parts, spread = unpacked, here
@@ -68,26 +69,30 @@ def _is_folder(path: str | Path) -> bool:
     return str(path) != STANDARD and Path(path).is_dir()
 
 
-def _copied(name: str, read: Callable[[int], bytes], size: int | None, stack: ExitStack) -> Part:
+def _copied(name: str, stream: IO[bytes], size: int | None, stack: ExitStack) -> Part:
     """A stream can be read only once, so a long one is copied to a file, on this machine alone."""
-    data = read(-1 if size is None else size + 1)
+    data = stream.read() if size is None else stream.read(size + 1)
     if size is None or len(data) <= size:
         return Part.held(name, data)
     path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "table"
     with path.open("wb") as copy:
-        while data:
-            copy.write(data)
-            data = read(_BLOCK)
+        copy.write(data)
+        shutil.copyfileobj(stream, copy)
     return Part.of(name, path)
 
 
 def _unpacked(part: Part, size: int | None, stack: ExitStack) -> Part:
+    if not (suffix := compression_of(part.name)):
+        return part
     with part.reading(), part.open() as stream:
-        if not (suffix := compression_in(stream.read(OPENING), part.name)):
-            return part
+        if format_in(stream.read(OPENING)).name == "parquet":
+            return part  # which people name a.parquet.gz for the compression of its columns
         stream.seek(0)
-        with decompressing(stream, suffix) as read:
-            return replace(_copied(part.name, read, size, stack), number=part.number)
+        try:
+            with open_compressed(stream, part.name, "r") as plain:
+                return replace(_copied(part.name, plain, size, stack), number=part.number)
+        except DAMAGE as error:
+            raise ValueError(f"expected a whole {suffix} file with no password ({error})") from None
 
 
 def _format(path: str | Path, parts: Sequence[Part]) -> Format:

@@ -15,6 +15,7 @@ from tabdae.table.spelling.numbers import (
     hold_codes,
     look_numeric,
     look_two_ways,
+    may_be_lists,
 )
 
 
@@ -31,7 +32,7 @@ class Conventions:
 
 
 class AmbiguousError(ValueError):
-    """A `cell` that has two readings, between which the `convention` of that name would choose."""
+    """A `cell` that has two readings, which the `convention` of that name would settle."""
 
     def __init__(self, cell: str, problem: str, convention: str) -> None:
         super().__init__(cell, problem, convention)
@@ -52,6 +53,9 @@ def spelling_of(
         if dates or kind == "date":
             return dates
     if mostly(cells, look_numeric) and not hold_codes(cells):
+        if conventions.decimal != "," and may_be_lists(cells):
+            pair = cells[matching(cells, ".*,.*").argmax()].as_py()
+            raise AmbiguousError(pair, "may be a decimal or a list of two numbers", "list")
         return _numbers(cells, conventions)
     return None
 

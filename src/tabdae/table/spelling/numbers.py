@@ -83,6 +83,12 @@ def decimal_shown(cells: pa.Array) -> str | None:
     return "." if lead > 0 else ","
 
 
+def may_be_lists(cells: pa.Array) -> bool:
+    """Whether a few cells such as 20,22 stand among whole numbers, as several answers do."""
+    pairs, whole = matching(cells, "[0-9]+,(0|[1-9][0-9]?)"), matching(cells, "[0-9]+")
+    return bool(0 < 3 * pairs.sum() < len(cells) and (pairs | whole).all())
+
+
 def look_two_ways(cells: pa.Array) -> Mask:
     """Which cells are one number with a decimal point and another with a decimal comma."""
     return _by_shape(

@@ -1,5 +1,6 @@
 """Numbers and dates that a frame's column spells as text, or as whole numbers such as 20200131."""
 
+import warnings
 from dataclasses import replace
 from numbers import Real
 
@@ -11,8 +12,8 @@ from pandas.api.extensions import ExtensionArray
 from tabdae.table.cells import ISO_TIME, read_numbers, stray_error, valueless
 from tabdae.table.spelling import AmbiguousError, Conventions, spelling_of
 from tabdae.table.spelling.arrays import TEXT, as_array, blanked, matching, trimmed
-from tabdae.table.spelling.dates import COMPACT, Dates
-from tabdae.table.spelling.numbers import Numbers
+from tabdae.table.spelling.dates import COMPACT, Dates, look_dated
+from tabdae.table.spelling.numbers import Numbers, look_numeric
 
 Spelling = Numbers | Dates
 
@@ -48,16 +49,21 @@ def fit_spelling(
 
 
 def fits(cells: ExtensionArray, spelling: Spelling) -> bool:
-    """Whether every present cell is spelled so, and the column can hold more like them."""
+    """Whether every cell but a stray word is spelled so, and the column can hold more such."""
     if (text := _as_text(cells)) is None:
         return False
     if cells.dtype.kind in "iuf" and getattr(spelling, "formats", ()) != (COMPACT,):
         return False
-    return _reads(spelling, text)
+    others = _unread(spelling, text)
+    return not (look_numeric(others) | look_dated(others) | matching(others, _ISO)).any()
 
 
 def parse(cells: ExtensionArray, name: str, spelling: Spelling) -> ExtensionArray:
-    """The values of `cells`. One that is spelled otherwise raises ValueError."""
+    """The values of `cells`.
+
+    One that is spelled otherwise is hidden, with a warning: unlike plain numerals, such strings
+    may have been meant as labels, so they must not stop a fit.
+    """
     text = _as_text(cells)
     assert text is not None
     encoded = text.dictionary_encode()  # so that each distinct cell is parsed once
@@ -65,7 +71,13 @@ def parse(cells: ExtensionArray, name: str, spelling: Spelling) -> ExtensionArra
     if values.hasnans:
         holds = "dates" if isinstance(spelling, Dates) else "numbers"
         strays = encoded.dictionary.filter(values.isna().to_numpy()).to_pylist()
-        raise stray_error(name, holds, strays[:1], float)
+        if isinstance(spelling, Numbers) and spelling.plain:
+            raise stray_error(name, holds, strays[:1], float)
+        warnings.warn(
+            f'column "{name}" holds {holds}, but also {strays[0][:40]!r}, which is kept and not '
+            "read; correct it, or declare the column a category",
+            stacklevel=2,
+        )
     return values.array.take(encoded.indices.fill_null(-1).to_numpy(), allow_fill=True)
 
 
@@ -89,11 +101,12 @@ def _spelling(cells: ExtensionArray, kind: str | None, usual: Conventions) -> Sp
     if spelling is None or 2 * spelling.parse(sample).count() <= len(sample):
         return None
     # A cell outside the sample may show more, such as the first thousands mark.
-    return spelling if _reads(spelling, text) else spelling_of(text, kind, conventions)
+    return spelling_of(text, kind, conventions) if len(_unread(spelling, text)) else spelling
 
 
-def _reads(spelling: Spelling, text: pa.Array) -> bool:
-    return bool(spelling.parse(text.drop_null().unique()).notna().all())
+def _unread(spelling: Spelling, text: pa.Array) -> pa.Array:
+    distinct = text.drop_null().unique()
+    return distinct.filter(spelling.parse(distinct).isna().to_numpy())
 
 
 def _as_text(cells: ExtensionArray) -> pa.Array | None:

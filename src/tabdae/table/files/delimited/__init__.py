@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from tabdae.table.files.compression import compressing
+from tabdae.table.files.compression import open_compressed
 from tabdae.table.files.delimited.pieces import read
 from tabdae.table.files.formats import TABBED, Content, suffix_of
 
@@ -24,5 +24,5 @@ def writer(stream: IO[bytes], path: str | Path) -> Iterator[Callable[[Content], 
         packed.write(content)
         is_first = False
 
-    with compressing(stream, path) as packed:
+    with open_compressed(stream, path, "w") as packed:
         yield add

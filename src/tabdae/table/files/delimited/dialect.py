@@ -40,7 +40,10 @@ class Dialect:
         """The dialect of a file that starts with `opening`, below any skipped lines."""
         start = opening[:4096]
         if 20 * len(re.findall("[\0-\x08\x0e-\x19]", start)) > max(len(start), 20):
-            raise ValueError("expected a table, got binary data; if it is text, pass --encoding")
+            raise ValueError(
+                "expected a table, got binary data.\n"
+                "If it is compressed, give it a name that says so; if it is text, pass --encoding"
+            )
         # Apostrophes in the cells pass for quotes; a file that quotes with them opens with one.
         quote = "'" if re.match(f"'[^'\r\n]*'[\r\n {SEPARATORS}]", opening) else '"'
         separator = options.separator or separator_of(opening, quote)

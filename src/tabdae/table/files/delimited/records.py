@@ -1,6 +1,7 @@
 """CSV and TSV: bytes into a grid of cells, and new cells spliced into the same bytes."""
 
 import codecs
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,12 +18,16 @@ from tabdae.table.files.options import shown
 from tabdae.table.files.parts import Part
 from tabdae.table.spelling.arrays import TEXT, matching, texts, trimmed
 
+# Python holds a stray byte as a surrogate. Arrow takes none, so a private-use character stands in.
+_STRAY, _STAND_IN = re.compile("[\udc80-\udcff]"), re.compile("[\U0010dc80-\U0010dcff]")
+_APART = 0x100000
+
 
 @dataclass(frozen=True)
 class Delimited:
     """A span of a text file. `head` is its byte-order mark and skipped lines; `body` the rest.
 
-    The body is UTF-8, with surrogates for stray bytes. The grid has U+FFFD for those.
+    The body is UTF-8, with surrogates for stray bytes. The grid has stand-ins for those.
 
     A *break* is a separator or a line end. `quoted_breaks` counts, for each cell and for the end,
     the breaks inside the cells before it; a file without quotes has none.
@@ -39,8 +44,10 @@ class Delimited:
         with part.open() as stream:
             stream.seek(span.start)
             text = _decoded(stream.read(span.stop - span.start), dialect, span)
-        head, body = text[: span.head], text[span.head :].encode(errors="surrogatepass")
-        text = body.decode(errors="replace")
+        head, text = text[: span.head], text[span.head :]
+        body = text.encode(errors="surrogatepass")
+        if b"\xed" in body:  # with which every surrogate starts
+            text = _STRAY.sub(lambda stray: chr(ord(stray[0]) + _APART), text)
         rows, lines = dialect.split(text, span.line)
         cells, quoted = rows.flatten(), None
         if dialect.quote in text:
@@ -102,7 +109,7 @@ class Delimited:
         )
         chosen = np.arange(len(pieces))
         chosen[1::2] = len(pieces) + order
-        result = pa.concat_arrays([pieces, cells]).take(chosen)
+        result = pa.concat_arrays([pieces, _with_strays(cells)]).take(chosen)
         size = pc.sum(pc.binary_length(result)).as_py()
         body = memoryview(result.buffers()[2])[:size]
         text = self.head + codecs.decode(body, "utf-8", "surrogatepass")
@@ -134,6 +141,14 @@ def _decoded(data: bytes, dialect: Dialect, span: Span) -> str:
             f"line {line} is not {dialect.encoding}: it has the byte {data[error.start]:#x}; "
             "pass another --encoding"
         ) from None
+
+
+def _with_strays(cells: pa.Array) -> pa.Array:
+    """Fills as `body` would hold them. One may copy a label that has a stray byte."""
+    if not matching(cells, f"(?s).*{_STAND_IN.pattern}.*").any():
+        return cells
+    fills = (_STAND_IN.sub(lambda c: chr(ord(c[0]) - _APART), cell) for cell in cells.to_pylist())
+    return pa.array([f.encode(errors="surrogatepass") for f in fills], pa.large_binary()).view(TEXT)
 
 
 def joined(*parts: pa.Array | str) -> pa.Array:

@@ -36,6 +36,11 @@ def separator_of(opening: str, quote: str) -> str:
     bare = re.sub(rf"(?<![^\r\n {SEPARATORS}])(?:{quote}[^{quote}]*{quote})+", "x", opening)
     lines = [line for line in re.split("[\r\n]+", bare) if line.strip(" \0")][:_LINES]
     blocks = [block for mark in SEPARATORS if (block := _block(lines, mark))]
+    if all(block.mark == "," for block in blocks) and _may_be_one_column(lines):
+        raise ValueError(
+            f"{shown(lines[0])} may be a title, or name one column whose cells hold commas.\n"
+            'Pass --separator "," for a title, or --separator ";" for one column'
+        )
     if not blocks:
         return " " if _are_spaced(lines) else ","
     largest = max(blocks, key=lambda block: block.cells).lines
@@ -66,6 +71,15 @@ def _has_decimal_commas(block: _Block, lines: list[str]) -> bool:
     """Whether the mark is a comma that only stands in numbers, and before spaces."""
     text = "\n".join(lines[block.lines.start : block.lines.stop])
     return block.mark == "," and bool(_DECIMAL_COMMA.search(text)) and not _BARE_COMMA.search(text)
+
+
+def _may_be_one_column(lines: list[str]) -> bool:
+    """Whether the first line has no comma, and most others read as prose does: Smith, John."""
+    divided = [line for line in lines if "," in line]
+    if 2 * len(divided) < len(lines) or not divided or "," in lines[0]:
+        return False
+    cells = texts(cell.strip() for line in divided for cell in line.split(","))
+    return not any(re.search(",(?! )", line) for line in divided) and not look_numeric(cells).any()
 
 
 def _are_spaced(lines: list[str]) -> bool:
