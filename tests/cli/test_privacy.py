@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tabdae import Imputer
+from tabdae import Imputer, fill
 
 FAST = ("--effort", "fast")
 TRACES = (b"Q07x", b"q07x", b"7700", b"900107", b"example", b"Larkspur", b"larkspur")
@@ -54,6 +54,14 @@ def test_no_client_is_in_a_model_or_report_and_fit_says_what_is(tabdae, visits):
     err = tabdae("fill", "visits.csv", "--model", "m.tabdae").err
     assert "Left empty in a (1): an identifier" in err
     assert "--kind COLUMN=category" in err
+
+
+def test_a_fill_that_keeps_no_model_fills_codes_with_few_rows_each(tabdae):
+    shops = pd.DataFrame({"shop": [f"S{n:02}" for n in range(25)] * 4, "floor": [*range(25)] * 4})
+    shops.loc[0, "shop"] = None
+    shops.to_csv("shops.csv", index=False)
+    assert "Filled 1 cell," in tabdae("fill", "shops.csv", *FAST).err
+    assert fill(shops, effort="fast", random_state=0)["shop"].notna().all()
 
 
 def test_declaring_a_category_opts_in(tabdae, visits):

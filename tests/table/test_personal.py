@@ -77,6 +77,29 @@ def test_many_codes_are_identifiers_if_each_has_few_rows(case):
     assert (kind(labels, 5), kind(labels, 50)) == ("identifier", "category")
 
 
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("codes", "category"),
+        ("given names", "category"),
+        ("two full names", "category"),
+        ("full names", "identifier"),
+        ("british phones", "identifier"),
+    ],
+)
+def test_a_model_that_is_not_kept_leaves_out_only_what_surely_identifies(case, expected):
+    frame = pd.DataFrame({"x": (ALWAYS_PERSONAL | PERSONAL_IF_RARE)[case] * 5})
+    assert Encoder.fit(frame, private=False).column("x").kind == expected
+
+
+def test_a_model_that_is_not_kept_spares_loading_the_lists_of_names(monkeypatch):
+    monkeypatch.setattr("tabdae.table.names._lexicon", lambda: pytest.fail("loaded"))
+    frame = pd.DataFrame({"x": ORDINARY["colours"] * 8, "y": ORDINARY["cities"] * 10})
+    frame["z"] = [f"Parcel {n} was left with Maria at noon" for n in range(40)]
+    kinds = [column.kind for column in Encoder.fit(frame, private=False).columns]
+    assert kinds == ["category", "category", "text"]
+
+
 @pytest.mark.parametrize("case", ORDINARY)
 def test_labels_that_resemble_names_or_contacts_stay_categories(case):
     assert kind(ORDINARY[case], 5) == "category"

@@ -74,13 +74,20 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.gce_truncate = gce_truncate
 
     def fit(
-        self, X: Any, y: Any = None, *, progress: Callable[[float], None] | None = None
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        progress: Callable[[float], None] | None = None,
+        private: bool = True,
     ) -> Self:
         """Learn from a table, gaps and all, or from a bounded sample of a large one.
 
-        `progress` is told the share done, up to 1.
+        `progress` is told the share done, up to 1. With `private=False` the model also learns
+        labels and words that may single someone out, so it is not one to share.
         """
-        return self._adopt(fitting.fit(X, self.get_params(), progress or (lambda share: None)))
+        advance = progress or (lambda share: None)
+        return self._adopt(fitting.fit(X, self.get_params(), advance, private))
 
     @usual_settings()
     def transform(self, X: Any, reference: Any = None) -> Any:
@@ -232,7 +239,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
 def fill(frame: Any, **options: Any) -> Any:
     """`frame` with its gaps filled, as accurately as can be. Takes the options of `Imputer`."""
-    return Imputer(**options).set_output(transform="default").fit(frame).transform(frame, frame)
+    imputer = Imputer(**options).set_output(transform="default")
+    return imputer.fit(frame, private=False).transform(frame, frame)
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,17 @@ from tabdae.table.frames import to_pandas
 from tabdae.table.sample import Sample, Sampler
 
 
-def fit(table: Any, options: Mapping[str, Any], progress: Callable[[float], None]) -> Fitted:
+def fit(
+    table: Any, options: Mapping[str, Any], progress: Callable[[float], None], private: bool
+) -> Fitted:
     """Learn `table` under an `Imputer`'s parameters, all of which are checked before training."""
     _check(options)
     seed = draw_seed(options["random_state"])
     sample = draw_sample(table, seed, options["kinds"])
     declared = {name: options[name] for name in ("kinds", "bounds")}
-    encoder = Encoder.fit(sample.frame, **declared, seed=seed, drawn_from=sample.sampler.rows)
+    encoder = Encoder.fit(
+        sample.frame, **declared, seed=seed, drawn_from=sample.sampler.rows, private=private
+    )
     excluded = {encoder.column(label).name for label in _labels(options["exclude"])}
     if options["columns"] is not None:  # what is neither read nor filled must not be stored
         unused = excluded - {encoder.column(label).name for label in _labels(options["columns"])}

@@ -36,11 +36,13 @@ class Encoder:
         bounds: Mapping[Hashable, tuple[Any, Any]] | None = None,
         seed: int = 0,
         drawn_from: int | None = None,
+        private: bool = True,
     ) -> Self:
         """Learn each column's kind, unless `kinds` declares it, and its labels, range or topics.
 
         `bounds` gives a column's lowest and highest value: numbers, dates or an ordinal's labels.
-        If `frame` is a sample, it is `drawn_from` so many rows.
+        If `frame` is a sample, it is `drawn_from` so many rows. Unless it is `private`, the
+        encoder may hold labels and words that single someone out.
         """
         rows, width = frame.shape
         if not rows:
@@ -56,7 +58,7 @@ class Encoder:
         ends = {_known(label, names): pair for label, pair in (bounds or {}).items()}
         columns = []
         for name, (_, series) in zip(names, frame.items(), strict=True):
-            column = _fit_column(name, series, declared.get(name), seed, drawn_from)
+            column = _fit_column(name, series, declared.get(name), seed, drawn_from, private)
             columns.append(_bounded(column, ends[name]) if name in ends else column)
         return cls(tuple(columns))
 
@@ -148,19 +150,24 @@ class Encoder:
 
 
 def _fit_column(
-    name: str, series: pd.Series, kind: ColumnKind | None, seed: int, rows: int | None
+    name: str,
+    series: pd.Series,
+    kind: ColumnKind | None,
+    seed: int,
+    rows: int | None,
+    private: bool,
 ) -> AnyColumn:
     if kind is not None and kind not in COLUMN_KINDS:
         raise ValueError(f'the kind of "{name}" must be one of {COLUMN_KINDS}, got {kind!r}')
     if kind is None or _has_no_value(series.array):
-        kind = infer_kind(series, rows)
+        kind = infer_kind(series, rows, private)
         if kind == "category":  # only a declared one may hold what singles someone out
             return Category.fit(name, kind, without_contacts(series.array))
     match kind:
         case "identifier" | "empty":
             return Kept(name, kind)
         case "text":
-            return Text.fit(name, series.array, seed)
+            return Text.fit(name, series.array, seed, private)
         case "category" | "boolean":
             return Category.fit(name, kind, series.array)
         case _:

@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 from tabdae.table.cells import ISO_TIME, NUMBERS, gaps, read_numbers, valueless
 from tabdae.table.days import are_times
 from tabdae.table.labels import tally
-from tabdae.table.personal import are_personal, are_personal_numbers, contact_in, have_few_rows
+from tabdae.table.personal import (
+    are_personal,
+    are_personal_numbers,
+    contact_in,
+    have_few_rows,
+    may_be_personal,
+)
 from tabdae.table.spelling.arrays import texts, trimmed
 from tabdae.table.spelling.dates import Dates
 from tabdae.table.spelling.numbers import Numbers
@@ -34,10 +40,11 @@ _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])")
 _WHOLE = re.compile(r" *(0|-?[1-9][0-9]{0,14}) *")
 
 
-def infer_kind(series: pd.Series, rows: int | None = None) -> ColumnKind:
+def infer_kind(series: pd.Series, rows: int | None = None, private: bool = True) -> ColumnKind:
     """The kind of a column, from its dtype, its present cells and its name.
 
-    If `series` is a sample, `rows` is the length of the whole column.
+    If `series` is a sample, `rows` is the length of the whole column. For a `private` model,
+    labels that only may be people's also make an identifier.
     """
     unknown = valueless(series.array)
     present = series[~unknown]
@@ -46,7 +53,7 @@ def infer_kind(series: pd.Series, rows: int | None = None) -> ColumnKind:
     if present.empty:
         return "empty"
     if isinstance(series.dtype, pd.CategoricalDtype):
-        kind = _label_kind(present)
+        kind = _label_kind(present, private)
         return "ordinal" if series.dtype.ordered and kind == "category" else kind
     holds = pd.api.types.infer_dtype(present.to_numpy() if series.dtype.kind in "OV" else present)
     if series.dtype.kind == "b" or holds == "boolean":
@@ -62,7 +69,7 @@ def infer_kind(series: pd.Series, rows: int | None = None) -> ColumnKind:
         # One cell of spaces makes `read_csv` leave whole numbers as strings; "" never does.
         if any(blanks) and all(_WHOLE.fullmatch(str(cell)) for cell in present.unique()):
             return _number_kind(series, True, rows or len(series))
-        return _label_kind(present)
+        return _label_kind(present, private)
     except (TypeError, NotImplementedError):  # lists and dicts cannot be counted
         return "identifier"
 
@@ -120,8 +127,6 @@ def _spelled_kind(present: pd.Series, rows: int) -> ColumnKind | None:
     strays = len(cells) - len(parsed)
     if strays > max(1, len(cells) // 20) or parsed.nunique() < min(10, max(3, len(cells) // 2)):
         return None
-    if spelling.decimal == "," and 3 * sum("," in word for word in words) < len(cells):
-        return None  # such as the answers 3, 11 and 20,22 to a question that allows several
     if not spelling.plain:
         return _number_kind(parsed, spelling.whole, rows)
     if (parsed % 1).any():
@@ -134,9 +139,9 @@ def _is_date(cell: object) -> bool:
     return bool(_ISO_DAY.match(text) and (len(text) == 10 or ISO_TIME.fullmatch(text)))
 
 
-def _label_kind(present: pd.Series) -> ColumnKind:
+def _label_kind(present: pd.Series, private: bool) -> ColumnKind:
     labels, counts = tally(present.array, str(present.name))
-    if are_personal(labels, counts):
+    if are_personal(labels, counts) or (private and may_be_personal(labels, counts)):
         return "identifier"
     once = int((counts == 1).sum())
     sample = [str(label)[:1000] for label in labels[:: max(1, len(labels) // _SAMPLE)]]

@@ -49,28 +49,23 @@ _FEW = 20  # labels of a column, and rows of a label
 
 
 def are_personal(labels: Sequence[Any], counts: NDArray[np.integer]) -> bool:
-    """Whether the distinct `labels` of a column, which have these `counts`, stand for individuals.
+    """Whether the distinct `labels` of a column, which have these `counts`, surely are people's."""
+    if _share(labels, lambda label: 4 * len(contact_in(label)) > len(label)) > 0.5:  # not prose
+        return True
+    return have_few_rows(counts) and _are_full(labels)
 
-    Contact details and full names do, however often they recur. A code or a lone name may be a
-    shop's or a town's, so it takes many of them, and for codes, few rows of each.
+
+def may_be_personal(labels: Sequence[Any], counts: NDArray[np.integer]) -> bool:
+    """Whether labels are not safe to store, though they may be a few doctors', shops' or towns'.
+
+    It takes many lone names or codes, and for codes, few rows of each.
     """
-    step = max(1, len(labels) // _SAMPLE)
-    sample = [label.strip()[:200] for label in labels[::step] if isinstance(label, str)]
-
-    def share(test: Callable[[str], Any]) -> float:
-        return sum(bool(test(label)) for label in sample) / max(1, len(sample))
-
-    if share(lambda label: 4 * len(contact_in(label)) > len(label)) > 0.5:  # prose is longer
-        return True
-    if len(labels) < 2:
-        return False
-    if share(_is_long_code) > 0.5 or share(names.is_full_name) > 0.5:
-        return True
-    if len(labels) >= 5 and share(names.is_given_name) > 0.8:
-        return True
-    if len(labels) > _FEW and share(names.may_be_name) > 0.55:
-        return True
-    return have_few_rows(counts) and share(_is_code) + share(_is_titled) > 0.8
+    return (
+        (len(labels) >= 2 and _are_full(labels))
+        or (len(labels) >= 5 and _share(labels, names.is_given_name) > 0.8)
+        or (len(labels) > _FEW and _share(labels, names.may_be_name) > 0.55)
+        or (have_few_rows(counts) and _share(labels, _is_code) + _share(labels, _is_titled) > 0.8)
+    )
 
 
 def are_personal_numbers(values: NDArray[np.float64]) -> bool:
@@ -107,6 +102,16 @@ def without_contacts(cells: ExtensionArray) -> ExtensionArray:
 def redact(text: str) -> str:
     """`text` without contact details, links, words that have a digit, and capitalised names."""
     return names.without_names(_REFERENCE.sub(" ", _CONTACT.sub(" ", text)))
+
+
+def _share(labels: Sequence[Any], test: Callable[[str], Any]) -> float:
+    sample = [label for label in labels[:: len(labels) // _SAMPLE or 1] if isinstance(label, str)]
+    return sum(bool(test(label.strip()[:200])) for label in sample) / max(1, len(sample))
+
+
+def _are_full(labels: Sequence[Any]) -> bool:
+    """Whether most are full names, or codes as long as those of accounts."""
+    return _share(labels, _is_long_code) > 0.5 or _share(labels, names.is_full_name) > 0.5
 
 
 def _is_long_code(label: str) -> bool:

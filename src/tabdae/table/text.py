@@ -25,7 +25,7 @@ _BATCH = 5000
 
 @dataclass(frozen=True, eq=False)
 class Text(Column):
-    """Words and topics; no text, name or contact detail.
+    """Words and topics, and no text. Fitted as `private`, it has no name or contact detail.
 
     With too few recurring words, the column is no variable.
     """
@@ -36,7 +36,7 @@ class Text(Column):
     beta: float
 
     @classmethod
-    def fit(cls, name: str, cells: ExtensionArray, seed: int) -> Self:
+    def fit(cls, name: str, cells: ExtensionArray, seed: int, private: bool = True) -> Self:
         from tabdae.methods import plsi_em as em
         from tabdae.methods.plsi_words import count_words, learn_words, text_frequencies
 
@@ -46,7 +46,7 @@ class Text(Column):
         rng.shuffle(texts)
         texts = texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), _LEARNED)]
         # Stop words stay in: "not" and "but" say much about a review.
-        words, counts = learn_words([*map(redact, texts)], stop_words=None)
+        words, counts = learn_words([*map(redact, texts)] if private else texts, stop_words=None)
         shared = np.flatnonzero(text_frequencies(counts) >= _MIN_TEXTS)
         if len(shared) < 2:
             return cls(name, "text", (), np.empty((0, 0), np.float32), 1.0)
