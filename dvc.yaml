@@ -156,14 +156,34 @@ stages:
     - src/tabdae/dae/layout.py
     - src/tabdae/dae/optimisers.py
     - src/tabdae/dae/runner.py
-    - src/tabdae/dae/similar
     - src/tabdae/dae/thesis/settings.py
-    - src/tabdae/dae/tuned
-    - src/tabdae/imputer/calibration.py
-    - src/tabdae/imputer/held_out.py
-    - src/tabdae/imputer/model.py
-    - src/tabdae/imputer/overlap.py
     - src/tabdae/methods/gce.py
+    - src/tabdae/model/__init__.py
+    - src/tabdae/model/batching.py
+    - src/tabdae/model/calibration.py
+    - src/tabdae/model/covariate_shift.py
+    - src/tabdae/model/distribution.py
+    - src/tabdae/model/duplicates.py
+    - src/tabdae/model/experts/autoencoder
+    - src/tabdae/model/experts/baselines.py
+    - src/tabdae/model/experts/boosting.py
+    - src/tabdae/model/experts/experts.py
+    - src/tabdae/model/experts/neighbours
+    - src/tabdae/model/experts/opinion.py
+    - src/tabdae/model/experts/outliers.py
+    - src/tabdae/model/experts/trees.py
+    - src/tabdae/model/fitting.py
+    - src/tabdae/model/marginals.py
+    - src/tabdae/model/masks.py
+    - src/tabdae/model/migrations.py
+    - src/tabdae/model/model.py
+    - src/tabdae/model/plan.py
+    - src/tabdae/model/relations.py
+    - src/tabdae/model/sampling.py
+    - src/tabdae/model/scaling.py
+    - src/tabdae/model/shapes.py
+    - src/tabdae/model/stack.py
+    - src/tabdae/model/stacking.py
     - src/tabdae/pipeline/params.py
     - src/tabdae/pipeline/progress.py
     - src/tabdae/pipeline/stage.py
@@ -194,17 +214,37 @@ stages:
     - src/tabdae/dae/metrics.py
     - src/tabdae/dae/optimisers.py
     - src/tabdae/dae/runner.py
-    - src/tabdae/dae/similar
     - src/tabdae/dae/thesis/calibration.py
     - src/tabdae/dae/thesis/model.py
     - src/tabdae/dae/thesis/network.py
     - src/tabdae/dae/thesis/settings.py
-    - src/tabdae/dae/tuned
-    - src/tabdae/imputer/calibration.py
-    - src/tabdae/imputer/held_out.py
-    - src/tabdae/imputer/model.py
-    - src/tabdae/imputer/overlap.py
     - src/tabdae/methods/gce.py
+    - src/tabdae/model/__init__.py
+    - src/tabdae/model/batching.py
+    - src/tabdae/model/calibration.py
+    - src/tabdae/model/covariate_shift.py
+    - src/tabdae/model/distribution.py
+    - src/tabdae/model/duplicates.py
+    - src/tabdae/model/experts/autoencoder
+    - src/tabdae/model/experts/baselines.py
+    - src/tabdae/model/experts/boosting.py
+    - src/tabdae/model/experts/experts.py
+    - src/tabdae/model/experts/neighbours
+    - src/tabdae/model/experts/opinion.py
+    - src/tabdae/model/experts/outliers.py
+    - src/tabdae/model/experts/trees.py
+    - src/tabdae/model/fitting.py
+    - src/tabdae/model/marginals.py
+    - src/tabdae/model/masks.py
+    - src/tabdae/model/migrations.py
+    - src/tabdae/model/model.py
+    - src/tabdae/model/plan.py
+    - src/tabdae/model/relations.py
+    - src/tabdae/model/sampling.py
+    - src/tabdae/model/scaling.py
+    - src/tabdae/model/shapes.py
+    - src/tabdae/model/stack.py
+    - src/tabdae/model/stacking.py
     - src/tabdae/pipeline/outputs.py
     - src/tabdae/pipeline/params.py
     - src/tabdae/pipeline/stage.py

@@ -6,7 +6,7 @@ from tabdae.dae.corruption import CorruptedRows
 from tabdae.dae.evaluation import evaluate
 from tabdae.dae.metrics import Predict
 from tabdae.dae.thesis.model import ThesisModel
-from tabdae.imputer.model import Model
+from tabdae.model import Model
 from tabdae.pipeline.outputs import VARIABLES, write_csv, write_json
 from tabdae.pipeline.params import Params
 from tabdae.pipeline.stage import run, say

@@ -5,7 +5,7 @@ import torch
 from tabdae import storage
 from tabdae.dae.corruption import CorruptedRows
 from tabdae.dae.device import choose_device
-from tabdae.imputer.model import Model
+from tabdae.model import fit_model
 from tabdae.pipeline.params import Params
 from tabdae.pipeline.progress import progress_bar
 from tabdae.pipeline.stage import run, say
@@ -16,7 +16,7 @@ def main(params: Params) -> None:
     rows = storage.load("data/train.tabdae", "rows", CorruptedRows)
     say(f"training on {choose_device(params.train_tuned.device)}")
     with progress_bar("tuned") as progress:
-        model = Model.fit(rows.schema, rows.values, progress=progress, **dict(params.train_tuned))
+        model = fit_model(rows.schema, rows.values, progress=progress, **dict(params.train_tuned))
     storage.save("models/tuned.tabdae", "tuned model", model)
 
 

@@ -90,6 +90,20 @@ class Schema:
         return slice(span.start - self.continuous, span.stop - self.continuous)
 
     @cached_property
+    def first_categories(self) -> NDArray[np.int64]:
+        """Where each categorical variable begins among the categories of all variables."""
+        return np.cumsum([0, *self.categories])[:-1]
+
+    def positions(self, variables: NDArray[np.integer], codes: NDArray) -> NDArray[np.int64]:
+        """Where labels, given by their variables and codes, lie among all the categories."""
+        return self.first_categories[variables - self.continuous] + codes.astype(np.intp)
+
+    def likeliest(self, means: NDArray, probabilities: NDArray) -> NDArray[np.float64]:
+        """The means, then the code of each likeliest label: (rows, targets)."""
+        parts = np.split(probabilities, self.first_categories, 1)[1:]
+        return np.column_stack([means, *(part.argmax(1) for part in parts)])
+
+    @cached_property
     def vector_owners(self) -> NDArray[np.int64]:
         """The variable that each position of a vector belongs to: (width,)."""
         return np.repeat(np.arange(len(self)), [variable.width for variable in self.variables])

@@ -5,7 +5,9 @@ the format: renaming one needs a new `FORMAT` and a migration.
 """
 
 import dataclasses
+import hashlib
 import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,11 +18,20 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from tabdae.atomic import replacing
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = "tabdae"
 _ARRAY = "$array"
+_BLANK = "0" * 64  # stands where the checksum will, while that is computed
 
 T = TypeVar("T")
+Migrations = Mapping[int, Callable[[Any], Any]]  # for a plain record, from a format to the next
+
+
+class Record:
+    """A base for dataclasses that cache what they derive: a pickle holds their fields alone."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # type: ignore[attr-defined]
 
 
 def save(path: str | Path, kind: str, record: Any) -> None:
@@ -39,14 +50,17 @@ def save(path: str | Path, kind: str, record: Any) -> None:
             return node.item()
         return {field.name: getattr(node, field.name) for field in dataclasses.fields(node)}
 
-    header = json.dumps({"format": FORMAT, "kind": kind, "record": record}, default=plain)
+    header = {"format": FORMAT, "checksum": _BLANK, "kind": kind, "record": record}
+    content = safetensors.numpy.save(arrays, {_HEADER: json.dumps(header, default=plain)})
     with replacing(path) as draft:
-        draft.write_bytes(safetensors.numpy.save(arrays, {_HEADER: header}))
+        draft.write_bytes(content.replace(_BLANK.encode(), _checksum(content).encode(), 1))
 
 
-def load(path: str | Path, kind: str, record_type: type[T]) -> T:
-    """Read what `save` wrote, checked against the annotations of `record_type`."""
-    Path(path).open("rb").close()  # safetensors words a missing or unreadable file poorly
+def load(
+    path: str | Path, kind: str, record_type: type[T], migrations: Migrations | None = None
+) -> T:
+    """Read what `save` wrote in any format, checked against the annotations of `record_type`."""
+    content = Path(path).read_bytes()
     try:
         with safetensors.safe_open(path, "numpy") as file:
             header = json.loads(
@@ -58,8 +72,19 @@ def load(path: str | Path, kind: str, record_type: type[T]) -> T:
         raise ValueError(f"{path} is not a tabdae {kind} file, or it is cut short") from error
     if version > FORMAT:
         raise ValueError(f"{path} has format {version}, newer than {FORMAT}; upgrade tabdae")
+    if version != 1 or "checksum" in header:  # format 1 has none
+        stated = str(header.get("checksum"))
+        if _checksum(content.replace(stated.encode(), _BLANK.encode(), 1)) != stated:
+            raise ValueError(
+                f"{path} is damaged: its checksum does not match; copy or fit it again"
+            )
     if found != kind:
         raise ValueError(f"{path} holds a saved {found}, not a saved {kind}")
+    try:
+        for older in range(version, FORMAT):
+            record = (migrations or {}).get(older, lambda same: same)(record)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged: it is no {kind} of format {version}") from error
     # A dataclass takes no configuration of its own here, but inherits that of a container.
     adapter: TypeAdapter[list[T]] = TypeAdapter(
         list[record_type],  # type: ignore[valid-type]
@@ -69,3 +94,7 @@ def load(path: str | Path, kind: str, record_type: type[T]) -> T:
         return adapter.validate_python([record])[0]
     except ValidationError as error:
         raise ValueError(f"{path} is damaged: {error.errors()[0]['msg']}") from error
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -10,8 +10,8 @@ from tabdae.dae.runner import Runner
 from tabdae.dae.thesis.loss import Loss as ThesisLoss
 from tabdae.dae.thesis.settings import Settings
 from tabdae.dae.thesis.training import train
-from tabdae.dae.tuned.loss import Loss as TunedLoss
-from tabdae.imputer.model import Model
+from tabdae.model import fit_model
+from tabdae.model.experts.autoencoder.loss import Loss as TunedLoss
 from tabdae.schema import Schema, Variable
 
 aten = torch.ops.aten
@@ -55,7 +55,7 @@ def fit_thesis():
 
 
 def fit_tuned():
-    Model.fit(SCHEMA, VALUES, effort="fast", device="cpu", seed=0)
+    fit_model(SCHEMA, VALUES, effort="fast", device="cpu", seed=0)
 
 
 @pytest.mark.parametrize("fit", [fit_thesis, fit_tuned])

@@ -13,7 +13,7 @@ import pandas as pd
 from test_saved_formats import ANSWERS, OPTIONS, SAVED, SIZES, TAGS, read_rows
 
 from tabdae import DRRN, PLSI, Imputer
-from tabdae.dae.tuned.plan import Plan
+from tabdae.model import Plan
 from tabdae.storage import FORMAT
 
 WORDS = [
@@ -64,7 +64,7 @@ def write_models(folder, table):
     choose, start = Plan.choose, DRRN.__init__
 
     def narrow_plan(*args, **options):
-        return replace(choose(*args, **options), members=2, width=8)
+        return replace(choose(*args, **options), members=2, width=8, boosting_rounds=5)
 
     def narrow_agent(*args, **settings):
         start(*args, **settings | {"hidden": (8, 8)})

@@ -70,14 +70,17 @@ def test_no_identifier_or_text_is_in_a_saved_or_pickled_imputer(fish, tmp_path):
             assert planted not in stored
 
 
-def test_a_truncated_foreign_or_newer_model_file_gets_a_clear_error(fish, tmp_path):
+def test_a_truncated_damaged_foreign_or_newer_model_file_gets_a_clear_error(fish, tmp_path):
     path = tmp_path / "model"
     fish.imputer.save(path)
     whole = path.read_bytes()
     for content, message in [
         (whole[: len(whole) // 2], "cut short"),
         (pickle.dumps(fish.imputer), "not a tabdae imputer"),
-        (whole.replace(rb"\"format\": 1", rb"\"format\": 9"), "has format 9"),
+        (whole.replace(rb"\"format\": 2", rb"\"format\": 9"), "has format 9"),
+        (whole[:-9] + bytes([whole[-9] ^ 1]) + whole[-8:], "checksum does not match"),
+        (whole.replace(b"Biel", b"Bial"), "checksum does not match"),
+        (whole.replace(rb"\"format\": 2", rb"\"format\": 1"), "checksum does not match"),
     ]:
         path.write_bytes(content)
         with pytest.raises(ValueError, match=message):

@@ -67,7 +67,7 @@ def fill(
     with prepared(path, reading, modelling, streaming, model) as job:
         request.check_table(job)
         job.imputer.set_params(columns=columns)
-        learned = job.learn(private=False)  # the model is not kept
+        learned = job.learn(one_off=True)
         # A saved model fills a row alike in any file, so it does not consult the other rows.
         reference = job.imputer.lend(learned)
         work = filling.Filling(

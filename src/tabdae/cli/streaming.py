@@ -65,12 +65,12 @@ class Job:
         if format_of(path).name != self.read_summary.format:
             check_holds(path, self.read_summary.rows)
 
-    def learn(self, private: bool = True) -> pd.DataFrame | None:
+    def learn(self, one_off: bool = False) -> pd.DataFrame | None:
         """Fit the imputer, unless it is a saved model, and give the rows that it learned from."""
         if self.sample is None:
             return None
         with progress("Learning") as advance:
-            self.imputer.fit(self.sample, progress=advance, private=private)
+            self.imputer.fit(self.sample, progress=advance, one_off=one_off)
         return self.sample.learned(self.imputer.fitted_.encoder)
 
     def write(self, label: str, *works: Work) -> tuple[Counter[str], Unknown]:

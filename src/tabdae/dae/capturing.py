@@ -1,10 +1,13 @@
 """A training step as a CUDA graph, which launches all of its kernels in one call."""
 
 import threading
+import warnings
 from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
+
+from tabdae.dae.device import first_line
 
 _WARM_UP_STEPS = 3
 _CAPTURING = threading.Lock()  # torch allows one capture at a time
@@ -13,7 +16,22 @@ _CAPTURING = threading.Lock()  # torch allows one capture at a time
 def capture_step(
     step: Callable[..., Tensor], resident: Sequence[Tensor], batch: Sequence[Tensor]
 ) -> Callable[..., Tensor]:
-    """`step(*resident, *batch)`, for these very `resident` tensors and any batch of that shape."""
+    """`step(*resident, *batch)`, for these very `resident` tensors and any batch of that shape.
+
+    It is `step` itself where the capture fails.
+    """
+    try:
+        return _capture(step, resident, batch)
+    except RuntimeError as error:
+        warnings.warn(
+            f"training without a CUDA graph, and slower: {first_line(error)}", stacklevel=2
+        )
+        return step
+
+
+def _capture(
+    step: Callable[..., Tensor], resident: Sequence[Tensor], batch: Sequence[Tensor]
+) -> Callable[..., Tensor]:
     device = resident[0].device
     slots = [tensor.clone() for tensor in batch]
     graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)

@@ -16,6 +16,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from tabdae.atomic import replacing
+from tabdae.dae.device import first_line
 
 Step = Callable[..., Tensor]
 
@@ -46,7 +47,7 @@ def compile_step(step: Step, inputs: Sequence[Tensor]) -> Step:
             _build(step, inputs, package)
         run = load(str(package), "model", True, 1, -1).boxed_run  # one thread and runner, no GPU
     except Exception as error:  # these names are private, so a later torch may fail in any way
-        reason = str(error).strip().partition("\n")[0]
+        reason = first_line(error)
         warnings.warn(f"training without a compiled step, and slower: {reason}", stacklevel=2)
         return step
     return lambda *tensors: run(list(tensors))[0]

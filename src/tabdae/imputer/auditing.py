@@ -7,11 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tabdae.dae.tuned.ensemble import batches
-from tabdae.imputer.calibration import likeliest
 from tabdae.imputer.evidence import evidence
 from tabdae.imputer.fitted import Fitted, Query
-from tabdae.imputer.model import Model
+from tabdae.model import batches, fit_model, originals
 from tabdae.table.cells import valueless
 
 _FOLDS = 4
@@ -67,13 +65,14 @@ def _cross_examine(
     """
     model, found = fitted.model, Findings(*map(np.copy, first))
     folds = np.random.default_rng(fitted.seed).permutation(len(values)) % _FOLDS
+    folds = folds[originals(values, model.schema.targets)]  # a copy would vouch for its row
     for fold, rows in enumerate(folds == np.arange(_FOLDS)[:, None]):
-        judge = Model.fit(
+        judge = fit_model(
             model.schema,
             _without(values[~rows], found.evidence[~rows] > _UNTAUGHT),
             effort="default" if options["effort"] == "best" else "fast",
             seed=fitted.seed,
-            device=options["device"],
+            device="cpu" if options["device"] == "cpu" else "auto",  # a saved model may have moved
             withheld=np.flatnonzero(model.withheld).tolist(),
             compare=False,
         )
@@ -81,6 +80,10 @@ def _cross_examine(
             replace(fitted, model=judge), values[rows]
         )
         progress((fold + 1) / _FOLDS)
+    suspects = (found.evidence > _SUSPECT) & ~model.withheld[: model.schema.targets]
+    # Having learned a wrong cell, the fitted model would blame the rest of its row.
+    if (rows := suspects.any(1)).any():
+        first.evidence[rows], first.expected[rows] = _judge(fitted, values[rows], suspects[rows])
     accused = first.evidence - _MARGIN > found.evidence
     return Findings(
         np.where(accused, first.evidence - _MARGIN, found.evidence),
@@ -107,17 +110,21 @@ def _examine(fitted: Fitted, values: np.ndarray) -> Findings:
 
 
 def _judge(fitted: Fitted, values: np.ndarray, suspects: np.ndarray) -> Findings:
-    """Each cell against what is believed of it, with it and its row's `suspects` hidden."""
+    """Each cell against what is predicted of it, with it and its row's `suspects` hidden."""
     schema = fitted.model.schema
     cells = values[:, : schema.targets]
     found = Findings(np.empty(cells.shape), np.empty(cells.shape))
     passes = min(schema.targets, _MOST_PASSES)
     for rows in batches(schema, len(values)):
         for group in np.arange(schema.targets) % passes == np.arange(passes)[:, None]:
-            belief = fitted.model.predict(_without(values[rows], suspects[rows] | group))
-            found.expected[rows, group] = likeliest(schema, belief)[:, group]
+            predicted = fitted.model.predict(
+                _without(values[rows], suspects[rows] | group), asked=group
+            )
+            found.expected[rows, group] = predicted.fills[:, group]
             for target in np.flatnonzero(group).tolist():
-                found.evidence[rows, target] = evidence(fitted, target, cells[rows, target], belief)
+                found.evidence[rows, target] = evidence(
+                    fitted, target, cells[rows, target], predicted
+                )
     found.evidence[np.isnan(cells)] = -np.inf
     return found
 

@@ -16,10 +16,9 @@ from sklearn.utils import Tags
 
 from tabdae import storage
 from tabdae.dae.device import usual_settings
-from tabdae.dae.similar.search import Reference
-from tabdae.dae.tuned.plan import Effort
 from tabdae.imputer import fitting, intervals, lazy, predicting, sampling, summary
-from tabdae.imputer.fitted import Fitted, has_names
+from tabdae.imputer.fitted import MIGRATIONS, Fitted, has_names
+from tabdae.model import Effort, Reference
 from tabdae.table.frames import like, to_pandas
 from tabdae.table.kinds import ColumnKind
 
@@ -79,15 +78,17 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         y: Any = None,
         *,
         progress: Callable[[float], None] | None = None,
-        private: bool = True,
+        one_off: bool = False,
     ) -> Self:
         """Learn from a table, gaps and all, or from a bounded sample of a large one.
 
-        `progress` is told the share done, up to 1. With `private=False` the model also learns
-        labels and words that may single someone out, so it is not one to share.
+        `progress` is told the share done, up to 1. A `one_off` model is to fill `X` and then be
+        dropped. It also learns labels and words that may single someone out, and it spends less
+        on columns that have no gap.
         """
-        advance = progress or (lambda share: None)
-        return self._adopt(fitting.fit(X, self.get_params(), advance, private))
+        return self._adopt(
+            fitting.fit(X, self.get_params(), progress or (lambda share: None), one_off)
+        )
 
     @usual_settings()
     def transform(self, X: Any, reference: Any = None) -> Any:
@@ -199,7 +200,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        saved = storage.load(path, "imputer", _Saved)
+        saved = storage.load(path, "imputer", _Saved, MIGRATIONS)
         return cls(**saved.options)._adopt(saved.fitted)
 
     def _adopt(self, fitted: Fitted) -> Self:
@@ -240,7 +241,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 def fill(frame: Any, **options: Any) -> Any:
     """`frame` with its gaps filled, as accurately as can be. Takes the options of `Imputer`."""
     imputer = Imputer(**options).set_output(transform="default")
-    return imputer.fit(frame, private=False).transform(frame, frame)
+    return imputer.fit(frame, one_off=True).transform(frame, frame)
 
 
 @dataclass(frozen=True)

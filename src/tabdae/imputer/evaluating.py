@@ -13,21 +13,18 @@ from sklearn.exceptions import ConvergenceWarning
 
 from tabdae.dae.baselines import LinearBaseline, MeanBaseline
 from tabdae.dae.corruption import CorruptedRows
-from tabdae.dae.similar.search import Reference
-from tabdae.dae.tuned.ensemble import Belief
-from tabdae.imputer.calibration import likeliest
 from tabdae.imputer.estimator import Imputer
 from tabdae.imputer.fitting import draw_seed
-from tabdae.imputer.held_out import in_turns
 from tabdae.imputer.predicting import UnfilledWarning
 from tabdae.imputer.scoring import UNPREDICTABLE, Trials, score
+from tabdae.model import Masks, Reference, originals
 from tabdae.table.columns import Continuous
 from tabdae.table.encoder import Encoder
 from tabdae.table.frames import to_pandas
 
 LEVELS = (0.5, 0.8, 0.9, 0.95)
 FOLDS = 10
-_TURNS = 4  # in which a row is asked for its hidden cells
+_TURNS = 12  # in which a row is asked for its hidden cells
 _MOST_ROWS = 5000  # in which cells are hidden; the model still learns from all
 _MOST_REGRESSED = 200  # variables; a regression for each costs the cube of their number
 
@@ -68,7 +65,8 @@ def evaluate(
 ) -> Evaluation:
     """Each round hides another tenth of each column's known cells, and fills them as `fill` does.
 
-    A hidden cell is filled with the row's other hidden cells shown, as they are to a real gap.
+    A hidden cell is filled as a real gap would be: with the row's other hidden cells shown, but
+    without the cells that the table lacks together with it, and without the copies of its row.
     An unfitted `imputer` lends its options to a new fit in each round. A fitted one is scored as
     it is, which is fair only on rows that it has not learned from.
     """
@@ -88,8 +86,10 @@ def evaluate(
         unread = imputer.summary().query("not input").index
         frame = frame.reindex(columns=frame.columns.union(unread, sort=False))
     generator = np.random.default_rng(seed)
-    rows = np.sort(generator.permutation(len(frame))[:_MOST_ROWS])
-    truth = encoder.encode(frame.iloc[rows])[:, : encoder.schema.targets]
+    values, targets = encoder.encode(frame), encoder.schema.targets
+    masks, firsts = Masks(encoder.schema, values), originals(values, targets)
+    rows = np.sort(generator.permutation(np.unique(firsts))[:_MOST_ROWS])
+    truth = values[rows, :targets]
     hidden = _deal(~np.isnan(truth), generator) == np.arange(rounds)[:, None, None]
 
     def advance(share: float) -> None:
@@ -97,16 +97,20 @@ def evaluate(
 
     results: list[_Round] = []
     for cells in hidden:
-        holed = _hide(frame, encoder, rows, cells)
+        in_table = np.zeros((len(frame), targets), bool)
+        in_table[rows] = cells
+        holed = _hide(frame, encoder, in_table[firsts])
         reference = imputer.fit(holed, progress=advance).lend(holed) if refit else None
-        owners, covered, places = in_turns(cells, _TURNS)
-        asked = frame.iloc[rows[owners]].reset_index(drop=True)
-        asked = _hide(asked, encoder, np.arange(len(asked)), covered)
-        answers = (
-            *_play(imputer, reference, asked, encoder, truth[owners], covered),
-            _baselines(imputer, encoder, encoder.encode(holed.iloc[rows]), encoder.encode(asked)),
+        trial = masks.trial(values[rows], cells, _TURNS, generator)
+        covered = encoder.schema.missing(trial.shown) & ~encoder.schema.missing(
+            values[rows[trial.rows]]
         )
-        results.append(_Round(*(part[..., places, range(cells.shape[1])] for part in answers)))
+        asked = _hide(frame.iloc[rows[trial.rows]], encoder, covered)
+        answers = (
+            *_play(imputer, reference, asked, encoder, trial.truth[:, :targets]),
+            _baselines(imputer, encoder, encoder.encode(holed.iloc[rows]), trial.shown),
+        )
+        results.append(_Round(*(trial.gathered(part, len(rows)) for part in answers)))
         advance(0)
     # Each cell comes from the round that hid it.
     fills, chances, held, (naive, linear) = (
@@ -119,7 +123,9 @@ def evaluate(
         encoder=encoder,
         gaps=given.isna(),
         observed=truth,
-        filled=np.where(np.isnan(truth), results[0].fills, fills),
+        filled=np.where(
+            np.isnan(truth), _fills(imputer, reference, frame.iloc[rows], encoder), fills
+        ),
         coverage=dict(zip(LEVELS, held[:, bounded].mean(1), strict=True)) if bounded.any() else {},
         confidence=np.column_stack([chances[labelled], (fills == truth)[labelled]]),
         rounds=rounds,
@@ -136,13 +142,19 @@ def _deal(known: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     return folds
 
 
-def _hide(
-    frame: pd.DataFrame, encoder: Encoder, rows: np.ndarray, hidden: np.ndarray
-) -> pd.DataFrame:
-    holed = frame.copy()
+def _hide(frame: pd.DataFrame, encoder: Encoder, hidden: np.ndarray) -> pd.DataFrame:
+    holed = frame.reset_index(drop=True)
     for name, cells in zip(encoder.schema.names, hidden.T, strict=False):
-        holed[name] = frame[name].drop(rows[cells]).reindex(frame.index)
+        holed[name] = holed[name][~cells].reindex(holed.index)
     return holed
+
+
+def _fills(
+    imputer: Imputer, reference: Reference | None, rows: pd.DataFrame, encoder: Encoder
+) -> np.ndarray:
+    with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
+        filled = to_pandas(imputer.transform(rows, reference))
+    return encoder.encode(filled)[:, : encoder.schema.targets]
 
 
 def _play(
@@ -151,15 +163,12 @@ def _play(
     asked: pd.DataFrame,
     encoder: Encoder,
     truth: np.ndarray,
-    hidden: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A round's first fields, by public methods, so that what is scored is what a user gets."""
-    schema = encoder.schema
-    with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
-        fills = encoder.encode(to_pandas(imputer.transform(asked, reference)))[:, : schema.targets]
+    schema, fills = encoder.schema, _fills(imputer, reference, asked, encoder)
     chances, held = np.full(truth.shape, np.nan), np.full((len(LEVELS), *truth.shape), np.nan)
     for target in range(schema.continuous, schema.targets):
-        if (cells := hidden[:, target]).any():
+        if (cells := ~np.isnan(truth[:, target])).any():
             labels = imputer.predict_proba(asked[cells], schema.names[target], reference)
             chances[cells, target] = labels.max(axis=1)
     for number, level in enumerate(LEVELS):
@@ -190,7 +199,7 @@ def _baselines(
     guesses = np.full((2, len(asked), schema.targets), np.nan)
     for number, model in enumerate(models):
         guess = model.predict(schema.hide(asked / sizes, withheld))
-        guesses[number] = likeliest(schema, Belief(guess.means, guess.means, guess.probabilities))
+        guesses[number] = schema.likeliest(guess.means, guess.probabilities)
     guesses *= sizes[: schema.targets]
     for column in encoder.columns:
         if isinstance(column, Continuous):  # rounded and bounded, as the model's fills are

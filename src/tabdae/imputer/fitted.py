@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tabdae.dae.similar.search import Others, Reference
-from tabdae.imputer.model import Model
+from tabdae.model import Model, Others, Reference, from_format_1
 from tabdae.table.encoder import Encoder
 from tabdae.table.frames import to_pandas
 
@@ -42,7 +41,7 @@ class Fitted:
 
     def lend(self, reference: Any) -> Reference | None:
         if isinstance(reference, Reference):
-            if not reference.serves(self.model.predictor.ensemble):
+            if not reference.serves(self.model.experts.autoencoder):
                 raise ValueError("this reference was prepared by another imputer; call lend again")
             return reference
         try:
@@ -69,6 +68,20 @@ class Fitted:
     def column(self, variable: int) -> Any:
         """The encoder's record of a variable."""
         return self.encoder.column(self.model.schema.names[variable])
+
+
+def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
+    fitted = record["fitted"]
+    ranges = {
+        column["name"]: (column["low"], column["high"])
+        for column in fitted["encoder"]["columns"]
+        if column["kind"] in ("count", "ordinal") and column["high"] - column["low"] < 101
+    }
+    return record | {"fitted": fitted | {"model": from_format_1(fitted["model"], ranges)}}
+
+
+# For any saved record with a field `fitted`: from each format to the next.
+MIGRATIONS = {1: _from_format_1}
 
 
 def has_names(table: Any) -> bool:

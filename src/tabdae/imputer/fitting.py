@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from tabdae.dae.device import choose_device
-from tabdae.dae.tuned.plan import Plan
 from tabdae.imputer import lazy
 from tabdae.imputer.fitted import Fitted, has_names
-from tabdae.imputer.model import Model
+from tabdae.model import Plan, fit_model
 from tabdae.table.columns import Kept
 from tabdae.table.encoder import Encoder
 from tabdae.table.frames import to_pandas
@@ -18,7 +17,7 @@ from tabdae.table.sample import Sample, Sampler
 
 
 def fit(
-    table: Any, options: Mapping[str, Any], progress: Callable[[float], None], private: bool
+    table: Any, options: Mapping[str, Any], progress: Callable[[float], None], one_off: bool
 ) -> Fitted:
     """Learn `table` under an `Imputer`'s parameters, all of which are checked before training."""
     _check(options)
@@ -26,7 +25,7 @@ def fit(
     sample = draw_sample(table, seed, options["kinds"])
     declared = {name: options[name] for name in ("kinds", "bounds")}
     encoder = Encoder.fit(
-        sample.frame, **declared, seed=seed, drawn_from=sample.sampler.rows, private=private
+        sample.frame, **declared, seed=seed, drawn_from=sample.sampler.rows, private=not one_off
     )
     excluded = {encoder.column(label).name for label in _labels(options["exclude"])}
     if options["columns"] is not None:  # what is neither read nor filled must not be stored
@@ -41,9 +40,12 @@ def fit(
     filled = list(range(schema.targets))
     if options["columns"] is not None:
         filled = sorted({encoder.target(label) for label in _labels(options["columns"])})
-    model = Model.fit(
+    values, wanted = encoder.encode(sample.learned(encoder)), None
+    if one_off and len(values) == sample.sampler.rows:
+        wanted = [target for target in filled if np.isnan(values[:, target]).any()]
+    model = fit_model(
         schema,
-        encoder.encode(sample.learned(encoder)),
+        values,
         options["effort"],
         seed,
         options["device"],
@@ -51,6 +53,7 @@ def fit(
         options["gce_q"],
         options["gce_truncate"],
         progress,
+        wanted=wanted,
     )
     named = isinstance(table, Sample) or has_names(table)
     return Fitted(encoder, model, tuple(filled), named, seed)

@@ -1,4 +1,4 @@
-"""Calibrated intervals for missing numbers."""
+"""Prediction intervals for missing numbers."""
 
 from numbers import Real
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tabdae.imputer.fitted import Fitted, Query
+from tabdae.model import Cells
 
 
 def intervals(fitted: Fitted, query: Query, level: float) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -35,14 +36,15 @@ def intervals(fitted: Fitted, query: Query, level: float) -> tuple[pd.DataFrame,
 
 def _ends(fitted: Fitted, query: Query, rows: np.ndarray, level: float) -> np.ndarray:
     """(low, mean and high; rows; continuous)"""
-    model, scaling = fitted.model, fitted.model.predictor.scaling
-    reach = model.calibration(query.others).reach(np.full((1, model.schema.continuous), level))
-    ensemble, values, parts = model.predictor.ensemble, query.values[rows], []
-    for means, spreads, _ in model.beliefs(values, query.others and query.others.take(rows)):
-        batch, values = np.split(values, [len(means)])
-        centres, sizes = scaling.centre(means, spreads), reach * spreads
-        if len(model.overlap.targets):
-            unseen = model.overlap.errors(ensemble, ensemble.whiten(model.scale(batch)), spreads)
-            sizes *= np.hypot(1, unseen[:, : model.schema.continuous])
-        parts.append([scaling.restore(centres - sizes), means, scaling.restore(centres + sizes)])
-    return np.concatenate(parts, 1)
+    model, values = fitted.model, query.values[rows]
+    asked = model.only(*range(model.schema.continuous))
+    ends = np.full((3, len(rows), model.schema.continuous), np.nan)
+    levels = np.array([[0.5 - level / 2], [0.5 + level / 2]])
+    for part, distribution in model.distributions(
+        values, query.others and query.others.take(rows), asked
+    ):
+        cells = Cells.where(np.isnan(values[part, : model.schema.continuous]))
+        low, mean, high = ends[:, part]
+        low[cells], high[cells] = distribution.quantile(cells, levels)
+        mean[:] = distribution.means
+    return ends

@@ -6,7 +6,6 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from tabdae.dae.tuned.ensemble import batches
 from tabdae.imputer.fitted import Fitted, Query
 from tabdae.imputer.levels import level_probabilities, levels
 
@@ -16,13 +15,13 @@ class UnfilledWarning(UserWarning):
 
 
 def fill(fitted: Fitted, query: Query) -> pd.DataFrame:
-    fills = fitted.model.fill(query.values, query.others)
+    fills = fitted.model.fill(query.values, query.others, fitted.model.only(*fitted.filled))
     _report_unfilled(fitted, query.frame)
     return fitted.encoder.fill(query.frame, fills, fitted.filled)
 
 
 def predict(fitted: Fitted, query: Query, variable: int, name: Hashable) -> pd.Series:
-    fills = fitted.model.fill(_without(query, variable), query.others)
+    fills = fitted.model.fill(_without(query, variable), query.others, fitted.model.only(variable))
     decoded = fitted.encoder.decode(variable, fills[:, variable])
     cells = pd.Series(decoded, query.frame.index, name=name)
     return cells.astype("int64") if cells.dtype == "Int64" else cells
@@ -30,13 +29,15 @@ def predict(fitted: Fitted, query: Query, variable: int, name: Hashable) -> pd.S
 
 def probabilities(fitted: Fitted, query: Query, variable: int) -> pd.DataFrame:
     schema, column = fitted.model.schema, fitted.column(variable)
-    beliefs = fitted.model.beliefs(_without(query, variable), query.others)
+    batches = fitted.model.distributions(
+        _without(query, variable), query.others, fitted.model.only(variable)
+    )
     if variable >= schema.continuous:
         labels, span = column.categories, schema.category_span(variable)
-        parts = [belief.probabilities[:, span].astype(float) for belief in beliefs]
+        parts = [batch.probabilities[:, span].astype(float) for _, batch in batches]
     elif (values := levels(fitted, variable)) is not None:
         labels = column.decode(values).tolist()
-        parts = [level_probabilities(fitted, variable, values, belief) for belief in beliefs]
+        parts = [level_probabilities(batch, variable, values) for _, batch in batches]
     else:
         raise ValueError(
             f'probabilities need categories or a few levels, but "{column.name}" is a '
@@ -48,11 +49,7 @@ def probabilities(fitted: Fitted, query: Query, variable: int) -> pd.DataFrame:
 
 
 def embed(fitted: Fitted, query: Query) -> pd.DataFrame:
-    model, scaled = fitted.model, fitted.model.scale(query.values)
-    parts = [
-        model.predictor.ensemble.embed(scaled[part]) for part in batches(model.schema, len(scaled))
-    ]
-    return pd.DataFrame(np.vstack(parts), query.frame.index).add_prefix("embedding")
+    return pd.DataFrame(fitted.model.embed(query.values), query.frame.index).add_prefix("embedding")
 
 
 def _without(query: Query, variable: int) -> np.ndarray:

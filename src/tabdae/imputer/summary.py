@@ -15,6 +15,6 @@ def summary(fitted: Fitted, with_reference: bool) -> pd.DataFrame:
             row |= {"input": not model.withheld[variable], "filled": variable in fitted.filled}
             if variable < model.schema.targets:
                 row["error"] = calibration.errors[variable]
-                row["naive_error"] = calibration.naive_errors[variable]
+                row["naive_error"] = model.naive_errors[variable]
         rows[column.name] = row
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("column")

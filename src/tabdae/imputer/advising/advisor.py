@@ -14,7 +14,7 @@ from tabdae.imputer.advising.costs import Costs, affordable, by_variable, resolu
 from tabdae.imputer.advising.measuring import Measuring, practice_rows
 from tabdae.imputer.advising.plan import best_set
 from tabdae.imputer.advising.strategy import Strategy
-from tabdae.imputer.fitted import Fitted, Query, has_names
+from tabdae.imputer.fitted import MIGRATIONS, Fitted, Query, has_names
 from tabdae.methods.drrn import DRRN
 from tabdae.table.cells import valueless
 from tabdae.table.frames import like
@@ -111,7 +111,7 @@ class Advisor:
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        return cls(storage.load(path, "advisor", Strategy))
+        return cls(storage.load(path, "advisor", Strategy, MIGRATIONS))
 
 
 def _query(fitted: Fitted, target: int, rows: Any) -> Query:

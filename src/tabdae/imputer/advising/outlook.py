@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.special import erf
 
-from tabdae.dae.tuned.ensemble import Belief
-from tabdae.imputer.model import Model
+from tabdae.model import Distribution, Model
 
 _SEEN_LABELS = 32
 
@@ -26,11 +25,11 @@ class Outlook:
         A state holds the row, with a guess in each gap; which variables are unknown, and how
         uncertain; and the forecast. The weights say what the agent should heed first.
         """
-        belief, unknown = self._model.predict(values), self._schema.missing(values)
-        cells = self._model.predictor.ensemble.guess(self._model.scale(values)).numpy()
+        distribution = self._model.predict(values, asked=self._model.only(self._target))
+        cells, unknown = self._model.guess(values), self._schema.missing(values)
         numbers, labels = np.hsplit(cells, [self._schema.continuous])
-        uncertain = self._uncertainties(belief) * unknown[:, : self._schema.targets]
-        forecast = self._forecast(belief)
+        uncertain = self._uncertainties(distribution) * unknown[:, : self._schema.targets]
+        forecast = self._forecast(distribution)
         parts = numbers, 3 * labels, unknown, 2 * uncertain, self._features(forecast)
         return forecast, np.hstack(parts, dtype=np.float32)
 
@@ -46,13 +45,12 @@ class Outlook:
         shift = (before[:, 0] - after[:, 0]) / width
         return width * (shift * erf(shift) + np.expm1(-(shift**2)) / np.sqrt(np.pi))
 
-    def _forecast(self, belief: Belief) -> np.ndarray:
+    def _forecast(self, distribution: Distribution) -> np.ndarray:
         if not self._numeric:
-            return belief.probabilities[:, self._schema.category_span(self._target)]
-        scaling = self._model.predictor.scaling.take(np.array([self._target]))
-        mean, spread = belief.means[:, [self._target]], belief.spreads[:, [self._target]]
-        low, high = scaling.restore(scaling.centre(mean, spread) + np.array([-spread, spread]))
-        return np.hstack([mean - scaling.average, (high - low) / 2]) / scaling.unit
+            return distribution.probabilities[:, self._schema.category_span(self._target)]
+        scaling = self._model.scaling
+        moments = np.stack([distribution.means - scaling.average, distribution.deviations], 2)
+        return moments[:, self._target] / scaling.unit[self._target]
 
     def _features(self, forecast: np.ndarray) -> np.ndarray:
         if self._numeric:
@@ -61,8 +59,10 @@ class Outlook:
         lead = np.diff(np.log(leaders + 0.003))
         return np.hstack([lead, 4 * leaders, 4 * forecast[:, :_SEEN_LABELS]])
 
-    def _uncertainties(self, belief: Belief) -> np.ndarray:
+    def _uncertainties(self, distribution: Distribution) -> np.ndarray:
         """The spread of each number, and of each category's one-hot vector: (rows, targets)."""
-        starts = np.cumsum([0, *self._schema.categories])[:-1]
-        variances = np.add.reduceat(belief.probabilities * (1 - belief.probabilities), starts, 1)
-        return np.hstack([belief.spreads, np.sqrt(2 * variances.clip(0))]).clip(max=1.5)
+        starts = self._schema.first_categories
+        variances = np.add.reduceat(
+            distribution.probabilities * (1 - distribution.probabilities), starts, 1
+        )
+        return np.hstack([distribution.spreads, np.sqrt(2 * variances.clip(0))]).clip(max=1.5)

@@ -55,9 +55,9 @@ def losses(
 ) -> np.ndarray:
     """Each row's error plus cost, with a whole number rounded as a caller gets it: (rows,)."""
     model, truth = fitted.model, rows[:, target]
-    predicted = model.fill(model.schema.hide(rows, ~measured))[:, target]
+    predicted = model.fill(model.schema.hide(rows, ~measured), asked=model.only(target))[:, target]
     paid = np.where(measured, costs, 0).sum(1)
     if target >= model.schema.continuous:
         return paid + (predicted != truth)
     misses = np.abs(fitted.column(target).snap(predicted) - truth)
-    return paid + misses / model.predictor.scaling.unit[target]
+    return paid + misses / model.scaling.unit[target]

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from tabdae.dae.tuned.ensemble import batches
 from tabdae.imputer.advising.costs import affordable
 from tabdae.imputer.advising.measuring import actions, offered
 from tabdae.imputer.advising.outlook import Outlook
 from tabdae.imputer.fitted import Fitted
 from tabdae.methods.drrn import DRRN, Policy
+from tabdae.model import batches
 
 # Rewards count any change in a forecast as a gain, even one that is the model's own noise. The
 # plan rests on real errors, so a column that it passed over is believed less.

@@ -23,13 +23,15 @@ class Verdicts:
             self.cut = encode_threshold(self._column, threshold)
             self._sides = f"below {shown(threshold)}", f"at least {shown(threshold)}"
         elif variable < self._model.schema.continuous:
-            self.cut = float(self._model.predictor.scaling.average[variable])
+            self.cut = float(self._model.scaling.average[variable])
 
     def predict(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The predicted value of each row, and the number of its verdict: (rows,) each."""
         hidden = values.copy()
         hidden[:, self.variable] = np.nan
-        predicted = self._model.fill(hidden)[:, self.variable]
+        predicted = self._model.fill(hidden, asked=self._model.only(self.variable))[
+            :, self.variable
+        ]
         if self.cut is None:
             return predicted, predicted.astype(np.intp)
         return predicted, (self._column.snap(predicted) >= self.cut).astype(np.intp)
@@ -52,7 +54,7 @@ class Verdicts:
 
     def _rounded(self, number: float) -> float:
         """To a hundredth of the column's deviation, or finer."""
-        scaling = self._model.predictor.scaling
+        scaling = self._model.scaling
         if not scaling.deviation[self.variable]:
             return number
         return round(number, 2 - math.floor(math.log10(scaling.unit[self.variable])))

@@ -1,1 +1,0 @@
-"""The library's model: networks that correct a Gaussian's guess at each hidden cell."""

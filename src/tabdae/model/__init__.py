@@ -1,0 +1,29 @@
+"""The imputation model, on arrays: experts, their stack, and the distribution that it gives."""
+
+from tabdae.model.batching import batches
+from tabdae.model.distribution import Distribution
+from tabdae.model.duplicates import originals
+from tabdae.model.experts.neighbours.search import Others, Reference
+from tabdae.model.experts.opinion import Cells
+from tabdae.model.fitting import fit_model
+from tabdae.model.masks import Masks
+from tabdae.model.migrations import from_format_1
+from tabdae.model.model import Model
+from tabdae.model.plan import Effort, Plan
+from tabdae.model.sampling import draw
+
+__all__ = [
+    "Cells",
+    "Distribution",
+    "Effort",
+    "Masks",
+    "Model",
+    "Others",
+    "Plan",
+    "Reference",
+    "batches",
+    "draw",
+    "fit_model",
+    "from_format_1",
+    "originals",
+]

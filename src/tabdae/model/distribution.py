@@ -1,0 +1,82 @@
+"""The predictive distribution, from which fills, intervals, draws and the audit all read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from tabdae.model.experts.opinion import Cells
+from tabdae.model.scaling import Scaling
+from tabdae.model.shapes import Binned, Shapes
+from tabdae.schema import Schema
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Of the cells that were asked for in a batch of rows. Values are in their own units."""
+
+    schema: Schema
+    scaling: Scaling
+    shapes: Shapes
+    centres: np.ndarray  # (rows, continuous), standardised
+    spreads: np.ndarray  # (rows, continuous), standardised
+    probabilities: np.ndarray  # (rows, categories of all variables)
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        """(rows, continuous)"""
+        return self.scaling.mean(self.centres, self.spreads)
+
+    @cached_property
+    def deviations(self) -> np.ndarray:
+        """About the standard deviation of each number: (rows, continuous)."""
+        return self.scaling.half_width(self.centres, self.spreads)
+
+    @property
+    def fills(self) -> np.ndarray:
+        """The mean of each number and the code of each likeliest label: (rows, targets)."""
+        return self.schema.likeliest(self.means, self.probabilities)
+
+    def quantile(self, cells: Cells, levels: np.ndarray) -> np.ndarray:
+        """What each number stays below with a chance: levels of (cells,) or (..., 1) or both."""
+        binned, scaling = self._binned(cells), self.scaling.take(cells.targets)
+        levels = np.broadcast_to(levels, (*np.shape(levels)[:-1], len(cells.rows)))
+        values = np.empty(levels.shape)
+        for index in np.ndindex(levels.shape[:-1]):
+            standard, bins = binned.quantile(torch.tensor(levels[index])[:, None])
+            points = self.shapes.histograms.points[cells.targets, bins[:, 0].numpy()]
+            values[index] = np.where(
+                np.isnan(points), scaling.restore(standard[:, 0].numpy()), points
+            )
+        return values
+
+    def cdf(self, cells: Cells, values: np.ndarray) -> np.ndarray:
+        """The chance that each number stays below some `values`: (values,) -> (cells, values)."""
+        standard = self.scaling.take(cells.targets[:, None]).standardise(values)
+        return self._binned(cells).cdf(torch.from_numpy(standard)).numpy()
+
+    def log_prob(self, cells: Cells, values: np.ndarray) -> np.ndarray:
+        """Of a label's code, or the log-density of a standardised number: (cells,)."""
+        numeric, found = cells.targets < self.schema.continuous, np.empty(len(values))
+        numbers, labels = cells.take(numeric), cells.take(~numeric)
+        standard = self.scaling.take(numbers.targets).standardise(values[numeric])
+        found[numeric] = self._binned(numbers).log_prob(torch.tensor(standard)[:, None])[:, 0]
+        places = self.schema.positions(labels.targets, values[~numeric])
+        found[~numeric] = np.log(self.probabilities[labels.rows, places] + 1e-30)
+        return found
+
+    def sample(self, cells: Cells, uniforms: np.ndarray) -> np.ndarray:
+        """A number or a label's code for each cell, from its uniform random number: (cells,)."""
+        numeric, drawn = cells.targets < self.schema.continuous, np.empty(len(uniforms))
+        drawn[numeric] = self.quantile(cells.take(numeric), uniforms[numeric])
+        for target in np.unique(cells.targets[~numeric]).tolist():
+            own = cells.targets == target
+            totals = self.probabilities[cells.rows[own], self.schema.category_span(target)].cumsum(
+                1
+            )
+            drawn[own] = (totals < uniforms[own, None] * totals[:, -1:]).sum(1)
+        return drawn
+
+    def _binned(self, cells: Cells) -> Binned:
+        return self.shapes.of(cells.targets, self.centres[cells], self.spreads[cells])

@@ -1,0 +1,1 @@
+"""The predictors that the stack weighs. Each answers a `Question` with an `Opinion`."""

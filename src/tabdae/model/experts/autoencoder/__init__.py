@@ -1,0 +1,1 @@
+"""The denoising autoencoder: a Gaussian's guess at each hidden cell, corrected by networks."""

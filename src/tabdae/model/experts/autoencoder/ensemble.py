@@ -1,0 +1,109 @@
+"""Trained networks, and their forecast of each cell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tabdae.dae.layout import Layout
+from tabdae.dae.runner import Weights
+from tabdae.model.experts.autoencoder.architecture import Architecture
+from tabdae.model.experts.autoencoder.network import Basis, Network
+from tabdae.schema import Schema
+from tabdae.storage import Record
+
+
+class Forecast(NamedTuple):
+    """All standardised. A prediction has meaning only where the cell is missing or hidden."""
+
+    centres: np.ndarray  # (rows, continuous)
+    spreads: np.ndarray  # (rows, continuous)
+    probabilities: np.ndarray  # (rows, categories of all variables)
+    guess: np.ndarray  # (rows, joint): the row as the Gaussian completes it
+    residuals: np.ndarray  # (rows, continuous), of the known numbers from the Gaussian
+
+
+@dataclass(frozen=True)
+class Autoencoder(Record):
+    """Arrays only, so that it can be saved; it predicts on the CPU, wherever it was trained."""
+
+    schema: Schema
+    architecture: Architecture
+    weights: dict[str, np.ndarray]
+    basis: dict[str, np.ndarray]
+    sharpness: float  # on the logits, to undo what generalized cross entropy does to them
+
+    @property
+    def withheld(self) -> np.ndarray:
+        """Which variables are never inputs: (variables,)."""
+        return self.basis["withheld"]
+
+    def predict(self, scaled: np.ndarray) -> Forecast:
+        """For one batch of scaled values."""
+        parts = pool(self.network, *self._tensors, _tensor(scaled), self.sharpness)
+        return Forecast(*(part.numpy() for part in parts))
+
+    def complete(self, scaled: np.ndarray, forecast: Forecast) -> np.ndarray:
+        """The joint part of each row's vector, with the `forecast` in its gaps: (rows, joint)."""
+        joint, completed = self.network.gaussian.joint.numpy(), forecast.guess.astype(np.float32)
+        predicted = np.hstack([forecast.centres, forecast.probabilities])
+        places = joint[joint < predicted.shape[1]]
+        unknown = (self.schema.missing(scaled) | self.withheld)[
+            :, self.schema.vector_owners[places]
+        ]
+        np.copyto(completed[:, : len(places)], predicted[:, places], where=unknown)
+        return completed
+
+    def embed(self, scaled: np.ndarray) -> np.ndarray:
+        """The last hidden layer of every member, side by side: (rows, members × width)."""
+        embedding = self.network(*self._tensors, _tensor(scaled)).embedding
+        return embedding.transpose(0, 1).flatten(1).numpy()
+
+    def guess(self, scaled: np.ndarray) -> Tensor:
+        """The `guess` of a forecast, without the cost of the networks."""
+        basis, continuous = self._tensors[1], self.schema.continuous
+        shown = self.network.layout.hide(_tensor(scaled), basis.withheld)
+        guess = self.network.gaussian.complete(basis.moments, shown)
+        guess[:, :continuous] = basis.within_range(guess[:, :continuous])
+        return guess
+
+    def whiten(self, guess: np.ndarray) -> np.ndarray:
+        """A guess in uncorrelated coordinates of mean 0 and variance 1: (rows, joint)."""
+        return (guess - self.basis["mean"]) @ self._whitening
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(Layout(self.schema, torch.device("cpu")), self.architecture)
+
+    @cached_property
+    def _whitening(self) -> np.ndarray:
+        return np.linalg.cholesky(self.basis["precision"].astype(float))
+
+    @cached_property
+    def _tensors(self) -> tuple[Weights, Basis]:
+        # The solver magnifies rounding, which differs with the size of a batch: hence doubles.
+        basis = {name: torch.tensor(array) for name, array in self.basis.items()}
+        basis = {k: v.double() if v.is_floating_point() else v for k, v in basis.items()}
+        return {name: torch.tensor(array) for name, array in self.weights.items()}, Basis(**basis)
+
+
+def pool(
+    network: Network, weights: Weights, basis: Basis, values: Tensor, sharpness: float
+) -> tuple[Tensor, ...]:
+    """The fields of a `Forecast`, from the mixture of all members."""
+    outputs = network(weights, basis, values)
+    centres = basis.within_range(outputs.centres)
+    middle = centres.mean(0)
+    variances = ((2 * outputs.log_spreads).exp() + (centres - middle).square()).mean(0)
+    # No cell has shown the networks their error outside the range that was seen.
+    beyond = outputs.centres.mean(0) - middle.clamp(basis.edges[0], basis.edges[-1])
+    variances += (beyond / 2).square()
+    probabilities = network.layout.log_probabilities(outputs.logits * sharpness).exp().mean(0)
+    return middle, variances.sqrt(), probabilities, outputs.guess, outputs.residuals
+
+
+def _tensor(scaled: np.ndarray) -> Tensor:
+    return torch.tensor(scaled, dtype=torch.float64)

@@ -1,0 +1,43 @@
+"""All the experts of a model. A new one is a file beside this one, and a line in `opinions`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabdae.model.experts import baselines
+from tabdae.model.experts.autoencoder.ensemble import Autoencoder
+from tabdae.model.experts.neighbours.search import Others
+from tabdae.model.experts.neighbours.votes import Neighbours
+from tabdae.model.experts.opinion import Cells, Opinion, Question
+from tabdae.model.experts.outliers import without_outlier
+from tabdae.model.experts.trees import Trees, boosted
+
+
+@dataclass(frozen=True)
+class Experts:
+    autoencoder: Autoencoder
+    frequencies: np.ndarray  # (categories of all variables,)
+    trees: tuple[Trees, ...]
+    neighbours: Neighbours | None  # None if rows are not compared
+
+    def question(self, scaled: np.ndarray, asked: np.ndarray) -> Question:
+        """About the `asked` cells, (rows, targets), of a batch."""
+        return Question(scaled, Cells.where(asked), self.autoencoder.predict(scaled))
+
+    def opinions(self, question: Question, others: Others | None) -> dict[str, Opinion]:
+        autoencoder = self.autoencoder
+        opinions = {
+            "autoencoder": Opinion.of(question.forecast, question),
+            "average": baselines.average(question, self.frequencies),
+            "linear": baselines.linear(question),
+            "without outlier": without_outlier(question, autoencoder),
+            "trees": boosted(question, autoencoder, self.trees),
+        }
+        if self.neighbours and others:
+            opinions["neighbours"] = self.neighbours.opinion(question, autoencoder.schema, others)
+        return opinions
+
+    def unknown(self, scaled: np.ndarray) -> np.ndarray:
+        """The share of each row's inputs that is missing: (rows,)."""
+        missing = self.autoencoder.schema.missing(scaled)[:, ~self.autoencoder.withheld]
+        return missing.mean(1) if missing.shape[1] else np.ones(len(scaled))

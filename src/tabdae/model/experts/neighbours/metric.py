@@ -1,0 +1,101 @@
+"""For each target, a learned distance between rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tabdae.dae.optimisers import ClippedAdam
+from tabdae.dae.runner import Batch, Runner, Weights
+from tabdae.model.experts.neighbours.search import Reference, Rows
+from tabdae.model.masks import Masks
+from tabdae.schema import Schema
+
+ABSENT = 1e4  # the distance of a candidate that lacks the target
+_BATCH = 128
+_RATE = 0.15
+
+
+def differences(schema: Schema, queries: Rows, candidates: Rows) -> Tensor:
+    """How each query, (rows, ...), differs from its candidates: (rows, candidates, features).
+
+    A difference counts one way where both cells are known, and another where one was guessed.
+    Known numbers also count by its root, and by whether there is one at all, since values that
+    repeat exactly often mark rows from one source.
+    """
+    gaps = (candidates.values - queries.values[:, None]).abs_()
+    gaps[..., schema.continuous : schema.targets].clamp_(max=1)
+    if schema.targets < len(schema):
+        owners = torch.tensor(schema.slot_owners)
+        gaps = torch.zeros_like(candidates.known).index_add_(2, owners, gaps)
+    both = candidates.known * queries.known[:, None]
+    sure = gaps * both
+    numbers = sure[..., : schema.continuous]
+    roots = numbers.clamp(min=1e-12).sqrt_()  # the root of 0 takes a slow path
+    return torch.cat([sure, gaps - sure, 1 - both, roots, numbers.sign()], 2)
+
+
+def learn_metric(
+    schema: Schema, reference: Reference, masks: Masks, steps: int, seed: int
+) -> np.ndarray:
+    """Weights on the differences under which other rows best predict hidden cells.
+
+    The shape is (features, targets).
+    """
+    generator = np.random.default_rng(seed)
+    own = generator.integers(len(reference), size=min(steps * _BATCH // 2, 8 * len(reference)))
+    hidden = masks.draw(len(own), generator)
+    queries, candidates = reference.search(schema.hide(reference.scaled[own], hidden), own)
+    table = torch.tensor(reference.scaled[:, : schema.targets]).float()
+    truth = table[own].masked_fill(torch.tensor(~hidden[:, : schema.targets]), torch.nan)
+
+    def batch(rows: Tensor) -> Batch:
+        found = candidates[rows]
+        features = differences(schema, queries.take(rows), reference.rows.take(found))
+        cells = (~truth[rows].isnan()).nonzero().unbind(1)
+        return features, *cells, table[found[cells[0]], cells[1][:, None]], truth[rows][cells]
+
+    features = 3 * len(schema) + 2 * schema.continuous
+    shapes = {
+        "own": (features, schema.targets),
+        "feature": (features, 1),
+        "target": (schema.targets,),
+    }
+    loss = _Loss(schema, len(reference))
+    start = {name: torch.zeros(shape) for name, shape in shapes.items()}
+    runner = Runner(start, loss, ClippedAdam(_RATE, 0.0, 1.0), ())
+    draws = torch.from_numpy(generator.integers(len(own), size=(steps, _BATCH)))
+    for share, part in zip((1, 1, 0.3), draws.tensor_split(3), strict=True):
+        runner.state["rates"][0] = _RATE * share
+        runner.run(map(batch, part))
+    return loss.metric(runner.weights).numpy()
+
+
+def closeness(
+    metric: Tensor, features: Tensor, rows: Tensor, targets: Tensor, votes: Tensor
+) -> Tensor:
+    """Minus the distance to each candidate, for some cells of a batch: (cells, candidates)."""
+    return -(features @ metric)[rows, :, targets] - ABSENT * votes.isnan()
+
+
+@dataclass(frozen=True)
+class _Loss:
+    schema: Schema
+    rows: int
+
+    def metric(self, weights: Weights) -> Tensor:
+        shared = (weights["feature"] + weights["target"]) / 2
+        return (weights["own"] + shared).exp() * (0.75 / len(self.schema) ** 0.5)
+
+    def __call__(self, weights: Weights, *batch: Tensor) -> Tensor:
+        features, rows, targets, votes, truth = batch
+        shares = closeness(self.metric(weights), features, rows, targets, votes).softmax(1)
+        squares = ((shares * votes.nan_to_num()).sum(1) - truth).square()
+        totals = torch.zeros(self.schema.targets).index_add(0, targets, squares.detach())
+        typical = (totals + 0.1) / (targets.bincount(minlength=len(totals)) + 0.1)
+        surprises = -((shares * (votes == truth[:, None])).sum(1) + 0.05).log()
+        numeric = targets < self.schema.continuous
+        errors = torch.where(numeric, squares / typical[targets].sqrt(), surprises)
+        # A target's own weights would learn a short table by heart, so they lean to the shared.
+        return errors.sum() / _BATCH + weights["own"].square().sum() / self.rows

@@ -1,0 +1,56 @@
+"""What an expert is asked, and what it answers. All numbers are standardised."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tabdae.model.experts.autoencoder.ensemble import Forecast
+
+
+class Cells(NamedTuple):
+    """Some cells of a batch, which index any array of (rows, targets)."""
+
+    rows: np.ndarray  # (cells,)
+    targets: np.ndarray  # (cells,)
+
+    @classmethod
+    def where(cls, chosen: np.ndarray) -> Self:
+        """In the order of their targets, so that numbers come before labels."""
+        return cls(*np.nonzero(chosen.T)[::-1])
+
+    @classmethod
+    def column(cls, rows: int, target: int) -> Self:
+        """One target's cell in each of so many rows."""
+        return cls(np.arange(rows), np.full(rows, target))
+
+    def take(self, index: np.ndarray | slice) -> "Cells":
+        return Cells(self.rows[index], self.targets[index])
+
+
+class Question(NamedTuple):
+    """The autoencoder answers first, and the other experts may build on its `forecast`."""
+
+    scaled: np.ndarray  # (rows, slots)
+    cells: Cells
+    forecast: Forecast
+
+    @property
+    def numbers(self) -> Cells:
+        """The cells of continuous variables, which are the first ones."""
+        return self.cells.take(self.cells.targets < self.forecast.centres.shape[1])
+
+
+class Opinion(NamedTuple):
+    """An expert's prediction of the cells of a question."""
+
+    centres: np.ndarray  # (numbers,)
+    spreads: np.ndarray  # (numbers,)
+    probabilities: np.ndarray  # (rows, categories of all variables)
+    answered: np.ndarray  # (cells,), false where the expert abstains
+    signals: tuple[np.ndarray, ...] = ()  # (cells,) each: what the stack may judge it by
+
+    @classmethod
+    def of(cls, forecast: Forecast, question: Question) -> Self:
+        numbers, answered = question.numbers, np.ones(len(question.cells.rows), bool)
+        centres, spreads = forecast.centres[numbers], forecast.spreads[numbers]
+        return cls(centres, spreads, forecast.probabilities, answered)

@@ -1,0 +1,28 @@
+"""The autoencoder again, without a number that the rest of its row contradicts.
+
+One typo would spoil every fill of its row; but an odd number may be the very sign of a target, as
+a low price is of a coupon. The stack learns which.
+"""
+
+import numpy as np
+
+from tabdae.model.experts.autoencoder.ensemble import Autoencoder, Forecast
+from tabdae.model.experts.opinion import Opinion, Question
+
+
+def without_outlier(question: Question, autoencoder: Autoencoder) -> Opinion:
+    """A number that is merely extreme is believed: only what its residual adds to that counts."""
+    scaled, cells, forecast = question
+    odd, absurd = autoencoder.architecture.outlying
+    excess = np.nan_to_num(forecast.residuals**2 - scaled[:, : forecast.centres.shape[1]] ** 2)
+    suspicion = ((np.sqrt(excess.max(1, initial=0)) - odd) / (absurd - odd)).clip(0, 1)
+    if len(rows := np.flatnonzero(suspicion)):
+        cleaned = scaled[rows]
+        cleaned[np.arange(len(rows)), excess[rows].argmax(1)] = np.nan
+        forecast = Forecast(*map(np.copy, forecast))
+        for part, second in zip(forecast, autoencoder.predict(cleaned), strict=True):
+            part[rows] = second
+    suspicion = suspicion[cells.rows]
+    return Opinion.of(forecast, question)._replace(
+        answered=suspicion > 0, signals=(np.log(suspicion + 1e-6),)
+    )

@@ -1,0 +1,91 @@
+"""From values to a `Model`: train the experts, stack them on validation rows, then learn those."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import numpy as np
+
+from tabdae.dae.device import choose_device, usual_settings
+from tabdae.model.calibration import calibrate, carry_over
+from tabdae.model.covariate_shift import CovariateShift
+from tabdae.model.duplicates import distinct
+from tabdae.model.experts import boosting
+from tabdae.model.experts.autoencoder.training import Options, Training
+from tabdae.model.experts.experts import Experts
+from tabdae.model.experts.neighbours.metric import learn_metric
+from tabdae.model.experts.neighbours.search import Reference, SearchSettings
+from tabdae.model.experts.neighbours.votes import Neighbours
+from tabdae.model.marginals import frequencies
+from tabdae.model.masks import Masks, sample_cells
+from tabdae.model.model import Model
+from tabdae.model.plan import Effort, Plan
+from tabdae.model.scaling import Scaling
+from tabdae.schema import Schema
+
+MAX_COMPARED_VARIABLES = 200  # beyond them there are no trees and no neighbours, for their cost
+_VALIDATION_SHARE = 0.2
+_VALIDATION_CELLS = 300, 12_000  # of each target, if it has them; and else of all together
+_TURNS = 24  # in which a validation row is asked for its cells
+_TILT = 0.3
+
+
+@usual_settings()
+def fit_model(
+    schema: Schema,
+    values: np.ndarray,
+    effort: Effort = "default",
+    seed: int = 0,
+    device: str = "auto",
+    withheld: Collection[int] = (),
+    q: float = 0.0,
+    truncate: float = 0.0,
+    progress: Callable[[float], None] = lambda share: None,
+    compare: bool = True,
+    wanted: Collection[int] | None = None,
+) -> Model:
+    """`withheld` variables are predicted, but never read. `progress` gets shares up to 1.
+
+    Without `compare` the model does not learn to use a reference. Targets that are not `wanted`
+    get no trees.
+    """
+    values, generator = distinct(values, schema.targets), np.random.default_rng(seed)
+    plan, masks = Plan.choose(effort, *values.shape), Masks(schema, values)
+    scaling = Scaling.fit(schema, values)
+    scaled = scaling.scale(schema, values)
+    chosen = np.isin(
+        np.arange(schema.targets), list(range(schema.targets) if wanted is None else wanted)
+    )
+
+    present = ~np.isnan(scaled[:, : schema.targets])
+    most = max(_VALIDATION_CELLS[0], _VALIDATION_CELLS[1] / schema.targets)
+    cells = sample_cells(present, most, _VALIDATION_SHARE, generator)
+    learned = cells.sum(1) == 0
+    validation = masks.trial(scaled, cells, _TURNS, generator)
+    scant = masks.scant_trial(scaled, validation.rows[::6], generator)
+
+    never_read = np.isin(np.arange(len(schema)), list(withheld))
+    options = Options(choose_device(str(device)), never_read, q, truncate, progress)
+    training = Training(schema, scaled, learned, masks, plan, options, seed)
+    training.train(validation)
+    autoencoder = training.anneal(0)
+
+    forests, neighbours = [], None
+    if len(schema) <= MAX_COMPARED_VARIABLES:
+        examples = boosting.examples(autoencoder, scaled, masks, chosen, generator)
+        forests = [boosting.boost(each, learned, plan.boosting_rounds, seed) for each in examples]
+    if len(schema) <= MAX_COMPARED_VARIABLES and compare:
+        search = SearchSettings()
+        reference = Reference(autoencoder, search, scaled[learned])
+        metric = learn_metric(schema, reference, masks, plan.metric_steps, seed)
+        neighbours = Neighbours(search, metric, len(scaled), np.full(schema.targets, _TILT))
+    trees, refitted = (tuple(pair[side] for pair in forests) for side in (0, 1))
+    experts = Experts(autoencoder, frequencies(schema, scaled[learned]), trees, neighbours)
+    model = calibrate(experts, scaling, values, validation, scant)
+
+    training.learn(np.ones_like(learned))
+    final = Experts(training.anneal(1), frequencies(schema, scaled), refitted, neighbours)
+    model = replace(
+        carry_over(model, final, validation), shift=CovariateShift.fit(final.autoencoder, scaled)
+    )
+    progress(1.0)
+    return model

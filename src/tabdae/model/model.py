@@ -1,0 +1,140 @@
+"""A fitted model: values go to the experts, through the stack, and into a distribution."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tabdae.model.batching import batches
+from tabdae.model.covariate_shift import CovariateShift
+from tabdae.model.distribution import Distribution
+from tabdae.model.duplicates import distinct
+from tabdae.model.experts.experts import Experts
+from tabdae.model.experts.neighbours.search import Others, Reference
+from tabdae.model.experts.opinion import Question
+from tabdae.model.relations import Relation, apply_relations
+from tabdae.model.scaling import Scaling
+from tabdae.model.shapes import Shapes
+from tabdae.model.stack import Opinions, Stack
+from tabdae.schema import Schema
+
+_FEW_CELLS = 10
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What validation cells showed, with a reference or without one."""
+
+    stack: Stack
+    shapes: Shapes
+    errors: np.ndarray  # (targets,): RMSE or the share of wrong labels; NaN with no cell to tell
+
+
+@dataclass(frozen=True)
+class Model:
+    """Takes unscaled values, (rows, slots), in which NaN is a missing or hidden cell."""
+
+    scaling: Scaling
+    experts: Experts
+    alone: Calibration
+    with_reference: Calibration
+    relations: tuple[Relation, ...]
+    shift: CovariateShift
+    counts: np.ndarray  # (targets,): how many cells of each were learned from
+    naive_errors: np.ndarray  # (targets,), of the average or the commonest label
+
+    @property
+    def schema(self) -> Schema:
+        return self.experts.autoencoder.schema
+
+    @property
+    def withheld(self) -> np.ndarray:
+        """Which variables are never inputs: (variables,)."""
+        return self.experts.autoencoder.withheld
+
+    def scale(self, values: np.ndarray) -> np.ndarray:
+        return self.scaling.scale(self.schema, values)
+
+    def index(self, values: np.ndarray) -> Reference | None:
+        """`values` made ready to lend to the other methods; None if they could be of no use."""
+        if not (self.experts.neighbours and len(values)):
+            return None
+        scaled = self.scale(distinct(values, self.schema.targets))
+        return Reference(self.experts.autoencoder, self.experts.neighbours.search, scaled)
+
+    def questions(
+        self, values: np.ndarray, others: Others | None = None, asked: np.ndarray | None = None
+    ) -> Iterator[tuple[slice, Question, Opinions]]:
+        """Batch by batch, what the experts say of the gaps that are `asked`, by default all."""
+        gaps = self._gaps(values, asked)
+        for rows in batches(self.schema, len(values)):
+            question = self.experts.question(self.scale(values[rows]), gaps[rows])
+            yield rows, question, self.experts.opinions(question, others and others.take(rows))
+
+    def stacked(self, question: Question, opinions: Opinions) -> Distribution:
+        """One batch's distribution, but for the error that covariate shift adds."""
+        calibration = self.with_reference if "neighbours" in opinions else self.alone
+        unknown = self.experts.unknown(question.scaled)
+        centres, spreads, labels = calibration.stack.combine(
+            self.schema, question, opinions, unknown
+        )
+        # A few cells are learned by heart, and leave too few for validation to show it.
+        few = _FEW_CELLS / np.maximum(self.counts[: self.schema.continuous], _FEW_CELLS / 2)
+        spreads = np.sqrt(spreads**2 * (1 + few**2) + (0.8 * few**2) ** 2)
+        spreads[unknown == 1] = 1
+        apply_relations(self.relations, self.scaling, question.scaled, centres, spreads)
+        return Distribution(self.schema, self.scaling, calibration.shapes, centres, spreads, labels)
+
+    def distributions(
+        self, values: np.ndarray, others: Others | None = None, asked: np.ndarray | None = None
+    ) -> Iterator[tuple[slice, Distribution]]:
+        """Of the `asked` gaps, (rows, targets) or (targets,), in batches of a bounded size."""
+        for rows, question, opinions in self.questions(values, others, asked):
+            distribution = self.stacked(question, opinions)
+            if len(self.shift.targets):
+                spreads, autoencoder = distribution.spreads, self.experts.autoencoder
+                added = self.shift.errors(autoencoder, question.forecast.guess, spreads)
+                spreads = spreads * np.hypot(1, added[:, : self.schema.continuous])
+                centres = self.scaling.centre(distribution.means, spreads)
+                distribution = replace(distribution, centres=centres, spreads=spreads)
+            yield rows, distribution
+
+    def predict(
+        self, values: np.ndarray, others: Others | None = None, asked: np.ndarray | None = None
+    ) -> Distribution:
+        """All of `distributions` at once, which takes memory for rows × categories."""
+        parts = [distribution for _, distribution in self.distributions(values, others, asked)]
+        arrays = zip(*((p.centres, p.spreads, p.probabilities) for p in parts), strict=True)
+        return Distribution(self.schema, self.scaling, parts[0].shapes, *map(np.vstack, arrays))
+
+    def fill(
+        self, values: np.ndarray, others: Others | None = None, asked: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The targets, with a mean or the likeliest code in each `asked` gap: (rows, targets)."""
+        filled, gaps = values[:, : self.schema.targets].copy(), self._gaps(values, asked)
+        if len(rows := np.flatnonzero(gaps.any(1))):
+            parts = self.distributions(values[rows], others and others.take(rows), gaps[rows])
+            filled[gaps] = np.vstack([distribution.fills for _, distribution in parts])[gaps[rows]]
+        return filled
+
+    def guess(self, values: np.ndarray) -> np.ndarray:
+        """A batch of rows as standardised vectors, completed by a linear guess: (rows, joint)."""
+        return self.experts.autoencoder.guess(self.scale(values)).numpy()
+
+    def embed(self, values: np.ndarray) -> np.ndarray:
+        """The autoencoder's representation of each row."""
+        parts = (self.scale(values[rows]) for rows in batches(self.schema, len(values)))
+        return np.vstack([self.experts.autoencoder.embed(part) for part in parts])
+
+    def marginal(self, rows: int) -> Distribution:
+        """Each variable's own distribution, for so many rows."""
+        centres, shares = np.zeros((rows, self.schema.continuous)), self.experts.frequencies
+        parts = centres, centres + 1, np.broadcast_to(shares, (rows, len(shares)))
+        return Distribution(self.schema, self.scaling, self.alone.shapes, *parts)
+
+    def only(self, *targets: int) -> np.ndarray:
+        """What to pass as `asked`, for just these targets."""
+        return np.isin(np.arange(self.schema.targets), targets)
+
+    def _gaps(self, values: np.ndarray, asked: np.ndarray | None) -> np.ndarray:
+        return np.isnan(values[:, : self.schema.targets]) & (True if asked is None else asked)

@@ -1,0 +1,83 @@
+"""Multiple imputation: a row's missing cells drawn one after another, each given those before."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from tabdae.model.distribution import Distribution
+from tabdae.model.experts.neighbours.search import Others
+from tabdae.model.experts.opinion import Question
+from tabdae.model.model import Model
+
+_WIDEST = 0.9998  # the share of a distribution, about its middle, that can be drawn
+
+
+def draw(
+    model: Model,
+    values: np.ndarray,
+    generator: np.random.Generator,
+    snap: Callable[[int, np.ndarray], np.ndarray],
+    others: Others | None = None,
+    start: int = 0,
+) -> np.ndarray:
+    """A copy of `values`, (rows, slots), with every missing target drawn.
+
+    `snap` gives the nearest values that a continuous variable can hold. A cell's random numbers
+    are fixed by its row's position, counted from `start`. So generators that are seeded alike
+    give the chunks of a table the draw that they would give the whole.
+    """
+    targets, drawn, error = model.schema.targets, values.copy(), _ParameterError(model, generator)
+    stream = np.random.PCG64(generator.integers(2**63)).advance(start * 2 * targets)
+    order, uniforms = np.random.Generator(stream).random((len(values), 2, targets)).swapaxes(0, 1)
+    # A variable that is never an input cannot inform the others, so it must follow them.
+    order += 1 + ~model.withheld[:targets]
+    uniforms = 0.5 + _WIDEST * (uniforms - 0.5)
+    while len(rows := np.flatnonzero((gaps := np.isnan(drawn[:, :targets])).any(1))):
+        asked = (order[rows] * gaps[rows]).argmax(1)[:, None] == np.arange(targets)
+        for part, question, opinions in model.questions(
+            drawn[rows], others and others.take(rows), asked
+        ):
+            cells = rows[part][question.cells.rows], question.cells.targets
+            distribution = error.applied(model.stacked(question, opinions), question)
+            drawn[cells] = np.nan_to_num(distribution.sample(question.cells, uniforms[cells]))
+        for target in np.flatnonzero(asked[:, : model.schema.continuous].any(0)).tolist():
+            own = rows[asked[:, target]]
+            drawn[own, target] = snap(target, drawn[own, target])
+    return drawn
+
+
+class _ParameterError:
+    """One draw of the model's own error, which all rows share.
+
+    Without it Rubin's rules would give errors that are too small. It is that of a linear regression
+    on the row: a random linear function of variance 1 / cells along each whitened direction,
+    and more toward the rows of a target's gaps where few of its cells lie.
+    """
+
+    def __init__(self, model: Model, generator: np.random.Generator) -> None:
+        self._model, self._owners = model, model.schema.target_owners
+        shares = np.append(np.ones(model.schema.continuous), model.experts.frequencies)
+        self._cells = model.counts[self._owners] * shares
+        directions = 1 + len(model.experts.autoencoder.basis["mean"])
+        self._slopes = generator.standard_normal((directions, len(shares)))
+        self._unseen = generator.standard_normal(len(shares)) / np.sqrt(shares.clip(min=0.25))
+
+    def applied(self, distribution: Distribution, question: Question) -> Distribution:
+        model, guess, spreads = self._model, question.forecast.guess, distribution.spreads
+        autoencoder, continuous = model.experts.autoencoder, model.schema.continuous
+        whitened = autoencoder.whiten(guess)
+        lengths = 1 + (whitened**2).sum(1, keepdims=True)
+        shifts = (self._slopes[0] + whitened @ self._slopes[1:]) / np.sqrt(self._cells + lengths)
+        if len(model.shift.targets):
+            shifts += (
+                self._unseen * model.shift.errors(autoencoder, guess, spreads)[:, self._owners]
+            )
+        # Validation errors already hold the model's share, so the row's own noise gives it up.
+        noise = np.sqrt(self._cells / (self._cells + lengths))[:, :continuous]
+        return replace(
+            distribution,
+            centres=distribution.centres + spreads * shifts[:, :continuous],
+            spreads=spreads * noise,
+            probabilities=distribution.probabilities * np.exp(shifts[:, continuous:]),
+        )

@@ -1,0 +1,100 @@
+"""Stacking: one gate weighs the experts for each cell, and says how far off the result may be."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tabdae.model.experts.opinion import Opinion, Question
+from tabdae.schema import Schema
+from tabdae.storage import Record
+
+SIGNALS = 3  # of an expert's own, at most
+GATE_TERMS = 3 + SIGNALS
+SPREAD_TERMS = 5
+Opinions = Mapping[str, Opinion]  # by expert
+
+
+class Panel(NamedTuple):
+    """Opinions side by side, each as it departs from the autoencoder's forecast."""
+
+    targets: Tensor  # (cells,)
+    offsets: Tensor  # (cells, experts); 0 for a label
+    log_ratios: Tensor  # (cells, experts), of the spreads; 0 for a label
+    terms: Tensor  # (cells, experts, GATE_TERMS): 1, its dissent, the log-spread, its signals
+    answered: Tensor  # (cells, experts)
+    spreads: Tensor  # (cells,), the autoencoder's; 1 for a label
+    unknown: Tensor  # (cells,): the share of the row's other inputs that is missing
+
+    @classmethod
+    def of(cls, question: Question, opinions: list[Opinion], unknown: np.ndarray) -> Self:
+        cells, numbers, forecast = question.cells, question.numbers, question.forecast
+        shape, numeric = (len(cells.rows), len(opinions)), slice(len(numbers.rows))
+        spreads, (offsets, log_ratios) = np.ones(shape[0]), np.zeros((2, *shape))
+        spreads[numeric], terms = forecast.spreads[numbers], np.zeros((*shape, GATE_TERMS))
+        for expert, opinion in enumerate(opinions):
+            offsets[numeric, expert] = opinion.centres - forecast.centres[numbers]
+            log_ratios[numeric, expert] = np.log(opinion.spreads / spreads[numeric])
+            for term, signal in enumerate(opinion.signals, GATE_TERMS - SIGNALS):
+                terms[:, expert, term] = signal
+        terms[..., 0] = 1
+        terms[..., 1] = np.log1p((offsets / spreads[:, None]) ** 2) / 2
+        terms[..., 2] = np.log(spreads)[:, None] / 2
+        answered = np.column_stack([opinion.answered for opinion in opinions])
+        parts = cells.targets, offsets, log_ratios, terms, answered, spreads, unknown[cells.rows]
+        return cls(*map(torch.from_numpy, parts))
+
+    def weights(self, gates: Tensor) -> Tensor:
+        """Each expert's share, from `gates` of (targets, experts, terms): (cells, experts)."""
+        logits = (gates.index_select(0, self.targets) * self.terms).sum(2)
+        return logits.clamp(-40, 40).masked_fill(~self.answered, -torch.inf).softmax(1)
+
+    def spread_terms(self, weights: Tensor) -> Tensor:
+        """What log(the stack's spread / the autoencoder's) is linear in: (cells, terms)."""
+        shift = (weights * self.offsets).sum(1, keepdim=True)
+        discord = (weights * (self.offsets - shift).square()).sum(1) / self.spreads.square()
+        terms = self.spreads.log() / 2, (weights * self.log_ratios).sum(1), discord.log1p() / 2
+        return torch.stack([torch.ones_like(discord), *terms, self.unknown], 1)
+
+
+@dataclass(frozen=True)
+class Stack(Record):
+    """Experts are known by name, so a model that was saved without one does without it."""
+
+    gates: dict[str, np.ndarray]  # (targets, GATE_TERMS) for each expert
+    spreads: np.ndarray  # (continuous, SPREAD_TERMS)
+
+    def combine(
+        self, schema: Schema, question: Question, opinions: Opinions, unknown: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The forecast's centres, spreads and probabilities, with the question's cells stacked."""
+        (_, cells, forecast), numbers = question, question.numbers
+        numeric, chosen = slice(len(numbers.rows)), [opinions[name] for name in self.gates]
+        panel = Panel.of(question, chosen, unknown)
+        weights = panel.weights(self._gates)
+        centres, spreads = forecast.centres.copy(), forecast.spreads.copy()
+        centres[numbers] += (weights * panel.offsets).sum(1).numpy()[numeric]
+        terms = panel.spread_terms(weights).numpy()[numeric]
+        spreads[numbers] *= np.exp((terms * self.spreads[numbers.targets]).sum(1))
+
+        labels = cells.take(slice(numeric.stop, None))
+        if not len(labels.rows):
+            return centres, spreads, forecast.probabilities
+        shares = np.zeros((len(chosen), len(centres), len(schema.categories)), np.float32)
+        shares[:, labels.rows, labels.targets - schema.continuous] = weights.numpy()[
+            numeric.stop :
+        ].T
+        probabilities = np.repeat(1 - shares.sum(0), schema.categories, 1).clip(min=0)
+        probabilities *= forecast.probabilities
+        for share, opinion in zip(shares, chosen, strict=True):
+            if share.any():
+                probabilities += np.repeat(share, schema.categories, 1) * opinion.probabilities
+        return centres, spreads, probabilities
+
+    @cached_property
+    def _gates(self) -> Tensor:
+        return torch.tensor(np.stack(list(self.gates.values()), 1), dtype=torch.float64)
