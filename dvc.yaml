@@ -22,6 +22,7 @@ stages:
     - data/raw
     - stages/encode.py
     - src/tabdae/atomic.py
+    - src/tabdae/constraints/domain.py
     - src/tabdae/dae/dataset.py
     - src/tabdae/dae/thesis/settings.py
     - src/tabdae/methods/plsi_em.py
@@ -31,12 +32,15 @@ stages:
     - src/tabdae/pipeline/stage.py
     - src/tabdae/schema.py
     - src/tabdae/storage.py
+    - src/tabdae/table/angles.py
     - src/tabdae/table/cells.py
+    - src/tabdae/table/censoring.py
     - src/tabdae/table/columns.py
     - src/tabdae/table/days.py
     - src/tabdae/table/encoder.py
     - src/tabdae/table/files/__init__.py
     - src/tabdae/table/files/cells.py
+    - src/tabdae/table/files/censored.py
     - src/tabdae/table/files/chunks.py
     - src/tabdae/table/files/column_formats.py
     - src/tabdae/table/files/compression.py
@@ -58,6 +62,8 @@ stages:
     - src/tabdae/table/files/workbook
     - src/tabdae/table/kinds.py
     - src/tabdae/table/labels.py
+    - src/tabdae/table/limits.py
+    - src/tabdae/table/missing_codes.py
     - src/tabdae/table/names.py
     - src/tabdae/table/options.py
     - src/tabdae/table/personal.py
@@ -149,6 +155,12 @@ stages:
     - data/train.tabdae
     - stages/train_tuned.py
     - src/tabdae/atomic.py
+    - src/tabdae/constraints/__init__.py
+    - src/tabdae/constraints/constraints.py
+    - src/tabdae/constraints/domain.py
+    - src/tabdae/constraints/formulas.py
+    - src/tabdae/constraints/projection.py
+    - src/tabdae/constraints/rules.py
     - src/tabdae/dae/capturing.py
     - src/tabdae/dae/compiling.py
     - src/tabdae/dae/corruption.py
@@ -157,13 +169,13 @@ stages:
     - src/tabdae/dae/optimisers.py
     - src/tabdae/dae/runner.py
     - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/duplicates.py
     - src/tabdae/methods/gce.py
     - src/tabdae/model/__init__.py
     - src/tabdae/model/batching.py
     - src/tabdae/model/calibration.py
     - src/tabdae/model/covariate_shift.py
     - src/tabdae/model/distribution.py
-    - src/tabdae/model/duplicates.py
     - src/tabdae/model/experts/autoencoder
     - src/tabdae/model/experts/baselines.py
     - src/tabdae/model/experts/boosting.py
@@ -204,6 +216,12 @@ stages:
     - models/tuned.tabdae
     - stages/evaluate.py
     - src/tabdae/atomic.py
+    - src/tabdae/constraints/__init__.py
+    - src/tabdae/constraints/constraints.py
+    - src/tabdae/constraints/domain.py
+    - src/tabdae/constraints/formulas.py
+    - src/tabdae/constraints/projection.py
+    - src/tabdae/constraints/rules.py
     - src/tabdae/dae/baselines.py
     - src/tabdae/dae/capturing.py
     - src/tabdae/dae/compiling.py
@@ -218,13 +236,13 @@ stages:
     - src/tabdae/dae/thesis/model.py
     - src/tabdae/dae/thesis/network.py
     - src/tabdae/dae/thesis/settings.py
+    - src/tabdae/duplicates.py
     - src/tabdae/methods/gce.py
     - src/tabdae/model/__init__.py
     - src/tabdae/model/batching.py
     - src/tabdae/model/calibration.py
     - src/tabdae/model/covariate_shift.py
     - src/tabdae/model/distribution.py
-    - src/tabdae/model/duplicates.py
     - src/tabdae/model/experts/autoencoder
     - src/tabdae/model/experts/baselines.py
     - src/tabdae/model/experts/boosting.py
@@ -268,6 +286,7 @@ stages:
     - plots/curves.csv
     - stages/plot.py
     - src/tabdae/atomic.py
+    - src/tabdae/constraints/domain.py
     - src/tabdae/dae/corruption.py
     - src/tabdae/dae/dataset.py
     - src/tabdae/dae/evaluation.py
@@ -285,12 +304,16 @@ stages:
     - src/tabdae/report/variables.py
     - src/tabdae/schema.py
     - src/tabdae/storage.py
+    - src/tabdae/table/angles.py
     - src/tabdae/table/cells.py
+    - src/tabdae/table/censoring.py
     - src/tabdae/table/columns.py
     - src/tabdae/table/days.py
     - src/tabdae/table/encoder.py
     - src/tabdae/table/kinds.py
     - src/tabdae/table/labels.py
+    - src/tabdae/table/limits.py
+    - src/tabdae/table/missing_codes.py
     - src/tabdae/table/names.py
     - src/tabdae/table/options.py
     - src/tabdae/table/personal.py

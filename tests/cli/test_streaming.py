@@ -122,10 +122,10 @@ def test_a_folder_is_drawn_as_one_table_and_the_seed_is_the_command_s(tabdae, ho
 def test_a_failure_in_the_last_draw_leaves_no_output(tabdae, holed, homes_model, monkeypatch):
     completed, before = sampling.completed, sorted(Path().iterdir())
 
-    def fail_late(fitted, query, seed, number, start):
+    def fail_late(fitted, query, seed, number, start, censored):
         if number == 2 and start > 100:
             raise MemoryError
-        return completed(fitted, query, seed, number, start)
+        return completed(fitted, query, seed, number, start, censored)
 
     monkeypatch.setattr(sampling, "completed", fail_late)
     options = "-o", "out.csv", "--record", "cells.csv", "--draws", 3, *TINY

@@ -121,7 +121,7 @@ def test_draws_stay_credible_for_a_group_beyond_the_known_range():
     x = rng.normal(size=1000) + 5 * second
     y = np.where(second, np.nan, x + rng.normal(0, 0.5, 1000))
     frame = pd.DataFrame({"site": np.where(second, "b", "a"), "x": x, "y": y})
-    draws = Imputer("fast", random_state=0).fit(frame).sample(frame, 8)
+    draws = Imputer("fast", random_state=0, applies=True).fit(frame).sample(frame, 8)
     assert [draw["y"][second].mean() for draw in draws] == pytest.approx([5] * 8, abs=4)
 
 

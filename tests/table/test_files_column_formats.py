@@ -89,7 +89,7 @@ def test_dates_are_read_and_spelled_alike(cell, value, spelled):
     ("cells", "message"),
     [
         (["927", "12o5", "868"], r'line 3, column "x": "12o5" is not a number(?s:.*)x=category'),
-        ([*map(str, range(20)), *["<5"] * 15], r'line 22.*"<5".*14 more'),
+        ([*map(str, range(20)), *["~5"] * 15], r'line 22.*"~5".*14 more'),
         (["1.5", "2.5", "3,5"], r'line 4.*"3,5"'),
         (["$5", "$6", "€7"], r'line 4.*"€7"'),
         (["50%", "20%", "0.3"], r'line 4.*"0.3"'),

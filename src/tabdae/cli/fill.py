@@ -47,6 +47,12 @@ def fill(
         list[str] | None,
         typer.Option(metavar="COLUMN", help="Fill only this column. Repeatable."),
     ] = None,
+    fill_censored: Annotated[
+        bool,
+        typer.Option(
+            "--fill-censored", help="Replace cells such as <0.5 by a value past the bound."
+        ),
+    ] = False,
     overwrite_input: Overwrite = False,
 ) -> None:
     """Fill the gaps of a table, and leave every other cell as it was typed.
@@ -66,13 +72,15 @@ def fill(
     request.check_paths([path, model], overwrite_input)
     with prepared(path, reading, modelling, streaming, model) as job:
         request.check_table(job)
-        job.imputer.set_params(columns=columns)
+        job.imputer.set_params(columns=columns, fill_censored=fill_censored)
         learned = job.learn(one_off=True)
         # A saved model fills a row alike in any file, so it does not consult the other rows.
         reference = job.imputer.lend(learned)
-        work = filling.Filling(
-            job.imputer, reference, request, request.holed(job.read_summary), job.source.parts > 0
-        )
+        censored = [
+            n for n, c in job.columns.items() if fill_censored and getattr(c, "tails", None)
+        ]
+        holed = request.holed(job.read_summary, censored)
+        work = filling.Filling(job.imputer, reference, request, holed, job.source.parts > 0)
         drawings = [
             filling.Drawing(work, modelling.seed, number, [name])
             for number, name in enumerate(request.draw_paths)

@@ -77,10 +77,10 @@ class Request:
             added = (f"{name}_{end}" for name in numbers for end in _ENDS)
             check_distinct([*names, *added], "with the columns that --intervals adds")
 
-    def holed(self, table: ReadSummary) -> list[str]:
-        """The columns to fill that have gaps."""
+    def holed(self, table: ReadSummary, censored: Sequence[str] = ()) -> list[str]:
+        """The columns to fill that have gaps, or are `censored`."""
         wanted = [name for name in table.frame.columns if name in (self.columns or [name])]
-        return [name for name in wanted if table.gaps[name]]
+        return [name for name in wanted if table.gaps[name] or name in censored]
 
 
 @dataclass(frozen=True)
@@ -102,8 +102,8 @@ class Filling:
 
         request = self.request
         with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
-            filled = self.imputer.transform(table.frame, self.reference)[self.holed]
-        ends, like = self._intervals(table) if request.level else (None, {})
+            filled = self.imputer.fill(table.frame, self.reference)[self.holed]
+        ends, like = self._intervals(table, filled) if request.level else (None, {})
         contents = [table.content(request.output, filled, ends, like, self.in_folder)]
         fills = table.fills(filled)
         if request.record:
@@ -111,11 +111,12 @@ class Filling:
             contents.append(record.assign(file=table.name) if self.in_folder else record)
         return Done(contents, {name: len(values) for name, values in fills.items()})
 
-    def _intervals(self, table: Table) -> tuple[pd.DataFrame, dict[str, str]]:
+    def _intervals(self, table: Table, filled: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
         """Their ends, and the column that each of those is about."""
         names = {column.name: name for name, column in modelled(self.imputer, table).items()}
         sides = self.imputer.intervals(table.frame, self.request.level or 0, self.reference)
-        return _side_by_side([side.rename(columns=names) for side in sides], self.holed)
+        written = filled.notna()  # a cell that does not apply has no interval
+        return _side_by_side([s.rename(columns=names).where(written) for s in sides], self.holed)
 
 
 @dataclass(frozen=True)
@@ -128,11 +129,14 @@ class Drawing:
     paths: list[str]
 
     def __call__(self, table: Table) -> Done:
+        from tabdae.imputer.predicting import UnfilledWarning
         from tabdae.imputer.sampling import completed
 
         filling, fitted = self.filling, self.filling.imputer.fitted_
         query = fitted.query(table.frame, filling.reference)
-        drawn = completed(fitted, query, self.seed, self.number, table.start)
+        with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
+            censored = filling.imputer.fill_censored
+            drawn = completed(fitted, query, self.seed, self.number, table.start, censored)
         drawn = drawn.set_axis(table.frame.columns, axis=1)[filling.holed]
         return Done([table.content(self.paths[0], drawn, bare=filling.in_folder)])
 

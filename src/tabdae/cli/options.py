@@ -1,5 +1,6 @@
 """The arguments and options that commands share. A command takes a group as one parameter."""
 
+import csv
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,14 +53,29 @@ class Reading(FileOptions):
         list[str] | None,
         _option(
             "COLUMN=KIND",
-            "A column's kind: number, count, category, ordinal, boolean, date, text or "
+            "A column's kind: number, count, category, ordinal, boolean, date, angle, text or "
             "identifier. Repeatable.",
         ),
     ] = None
 
+    order: Annotated[
+        list[str] | None, _option("COLUMN=A,B,C", "An ordinal's levels, lowest first. Repeatable.")
+    ] = None
+
     @property
     def kinds(self) -> dict[str, str]:
-        return pairs(self.kind, "--kind", "COLUMN=KIND, such as zip=category")
+        kinds = pairs(self.kind, "--kind", "COLUMN=KIND, such as zip=category")
+        return kinds | dict.fromkeys(self.orders, "ordinal")
+
+    @property
+    def orders(self) -> dict[str, list[str]]:
+        found = {}
+        for text in self.order or ():
+            name, _, levels = text.partition("=")
+            if not name or "," not in levels:
+                raise ValueError(f"--order takes COLUMN=A,B,C, such as size=S,M,L, got {text!r}")
+            found[name] = [level.strip() for level in next(csv.reader([levels]))]
+        return found
 
 
 @dataclass(frozen=True)
@@ -79,6 +95,14 @@ class Modelling:
     bounds: Annotated[
         list[str] | None,
         _option("COLUMN=LOW..HIGH", "The range of a column; an end may be left out. Repeatable."),
+    ] = None
+    applies: Annotated[
+        list[str] | None,
+        _option("COLUMN=CONDITION", "Where a column applies, or True for all rows. Repeatable."),
+    ] = None
+    derived: Annotated[
+        list[str] | None,
+        _option("COLUMN=FORMULA", "What a column equals, or None for no identity. Repeatable."),
     ] = None
     device: Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where to train.")] = "auto"
 

@@ -8,6 +8,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tabdae.cli import rules
 from tabdae.cli.options import Modelling, Reading, pairs
 from tabdae.cli.terminal import progress
 from tabdae.table.files import Known, ReadOptions, Table, read_table
@@ -30,12 +31,12 @@ def prepare(
 
 
 def load(model: Path, reading: Reading, modelling: Modelling) -> "Imputer":
-    for name in ("effort", "exclude", "bounds", "kind"):
+    for name in ("effort", "exclude", "bounds", "kind", "order", "applies", "derived"):
         if (vars(modelling) | vars(reading))[name]:
             raise ValueError(f"--{name} is settled by a saved model; pass it to tabdae fit")
     from tabdae.imputer.estimator import Imputer
 
-    return Imputer.load(model).set_params(random_state=modelling.seed)
+    return Imputer.load(model, reading.missing).set_params(random_state=modelling.seed)
 
 
 def read(
@@ -88,13 +89,17 @@ def _known(saved: "Imputer") -> dict[str, Known]:
         elif clock and (clock.zone or clock.unit not in ("Y", "M", "D")):
             offset = "+00:00" if clock.zone else ""
             known[column.name] = Known("date", example=f"1970-01-01 00:00:00{offset}")
-        elif column.kind == "number":
+        elif column.kind == "angle" and column.whole:
+            known[column.name] = Known("count")
+        elif column.kind in ("number", "angle"):
             known[column.name] = Known("number", decimals=places[column.name])
         else:
             truths = {type(label) for label in column.categories} == {bool}
             known[column.name] = Known("boolean" if truths else column.kind)
         if clock:
             known[column.name] = replace(known[column.name], year=clock.year)
+        if codes := saved.fitted_.encoder.missing.get(column.name):
+            known[column.name] = replace(known[column.name], missing=codes)
     return known
 
 
@@ -105,6 +110,7 @@ def new_imputer(reading: Reading, modelling: Modelling) -> "Imputer":
         "bounds": {name: _ends(text) for name, text in ranges.items()},
         "exclude": modelling.exclude,
         "device": modelling.device,
+        **rules.declared(reading, modelling),
     }
     from tabdae.imputer.estimator import Imputer
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tabdae.cli import rules
 from tabdae.cli.steps import modelled
 from tabdae.cli.terminal import say, show_grid
 from tabdae.cli.unknown import MOST_LABELS, Unknown
@@ -77,6 +78,7 @@ def show_columns(
         rows.append(row)
     header = ["column", "kind", *counts, "error to expect", "mean or mode's"]
     show_read_summary(table, columns, unknown)
+    rules.show(imputer, columns)
     if learned and learned < table.rows:
         say(f"Learned from a sample of {counted(learned, 'row')}, drawn from the whole table.")
     say("")
@@ -84,7 +86,7 @@ def show_columns(
     if (cells := imputer.fitted_.model.counts.max()) < _ENOUGH_ROWS:
         say(f"\nFrom {counted(cells, 'row')} these errors are rough; see tabdae evaluate.")
     if filled is not None:
-        _show_unfilled(table, columns, filled)
+        _show_unfilled(table, imputer, filled)
 
 
 def show_loss(table: Table | ReadSummary, path: str | Path) -> None:
@@ -98,18 +100,21 @@ def listed(items: Iterable[str]) -> str:
     return ", ".join(words[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def _show_unfilled(
-    table: ReadSummary, columns: Mapping[str, Any], filled: Mapping[str, int]
-) -> None:
-    places = defaultdict(list)
+def _show_unfilled(table: ReadSummary, imputer: "Imputer", filled: Mapping[str, int]) -> None:
+    places, columns = defaultdict(list), modelled(imputer, table)
     for name in table.frame.columns:
         left = table.gaps[name] - filled.get(name, 0)
-        if not left:
+        if left <= 0:  # censored cells are filled, but are no gaps
             continue
         if name not in columns:
             reason = "the model does not know the column"
         elif left == table.locked[name]:
             reason = FORMATS[table.format].locked
+        elif name in (imputer.columns or [name]) and (
+            why := rules.inapplicable(imputer, columns[name].name, left)
+        ):
+            say(why)
+            continue
         else:
             reason = _NEVER_FILLED.get(columns[name].kind, "not among the columns to fill")
         places[reason].append(f"{name} ({left:,})")

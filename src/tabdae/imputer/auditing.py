@@ -19,6 +19,7 @@ _MOST_PASSES = 12  # over a row; a wider table has several cells hidden at once
 # Levels of evidence.
 _SUSPECT = np.log(8)  # beyond which a cell does not speak for the rest of its row
 _UNTAUGHT = np.log(20)  # beyond which it is not learned from
+_BROKEN = np.log(2000)  # at least, against a cell that breaks a rule
 _MARGIN = 1.0  # by which the fitted model must outbid the one that never saw the row
 
 
@@ -48,6 +49,7 @@ def audit(
     found = _examine(fitted, values)
     if len(values) >= np.clip(fitted.model.counts.max() / 2, _FEWEST_ROWS, _ENOUGH_ROWS):
         found = _cross_examine(fitted, values, found, options, progress)
+    _report_broken_rules(fitted, values, found)
     progress(1.0)
     return _rank(fitted, query.frame, labels, found)
 
@@ -127,6 +129,17 @@ def _judge(fitted: Fitted, values: np.ndarray, suspects: np.ndarray) -> Findings
                 )
     found.evidence[np.isnan(cells)] = -np.inf
     return found
+
+
+def _report_broken_rules(fitted: Fitted, values: np.ndarray, found: Findings) -> None:
+    """In a row that breaks a rule, the most suspect of the rule's cells is all but surely wrong."""
+    blamed = np.zeros(found.evidence.shape, bool)
+    shown = _without(values, blamed)
+    for variables, rows in fitted.model.constraints.broken(shown):
+        blamed[rows, np.array(variables)[found.evidence[rows][:, variables].argmax(1)]] = True
+    if blamed.any():
+        found.evidence[blamed] = np.maximum(found.evidence[blamed], _BROKEN)
+        found.expected[blamed] = fitted.model.fill(_without(values, blamed), asked=blamed)[blamed]
 
 
 def _without(values: np.ndarray, hidden: np.ndarray) -> np.ndarray:

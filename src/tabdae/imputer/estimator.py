@@ -1,6 +1,6 @@
 """`Imputer`, the public estimator. Each method hands its work to a module beside this one."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
@@ -19,6 +19,7 @@ from tabdae.dae.device import usual_settings
 from tabdae.imputer import fitting, intervals, lazy, predicting, sampling, summary
 from tabdae.imputer.fitted import MIGRATIONS, Fitted, has_names
 from tabdae.model import Effort, Reference
+from tabdae.table import rule_wording
 from tabdae.table.frames import like, to_pandas
 from tabdae.table.kinds import ColumnKind
 
@@ -44,6 +45,11 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     device : "auto", "cpu" or "cuda", for training
     kinds : a kind for any column whose inferred one is wrong, such as `{"zip": "category"}`
     bounds : the lowest and highest value of any column, such as `{"score": (0, 100)}`
+    order : the levels of any ordinal, lowest first, such as `{"size": ["S", "M", "L"]}`
+    missing : codes that stand for a gap, such as `{"education": [-9, 99]}`, or a list for all
+    applies : where a column applies, such as `{"pregnancies": "sex == 'female'"}`, or True
+    derived : identities, such as `{"bmi": "weight / height ** 2"}`, or None for no identity
+    fill_censored : whether cells such as `<0.5` are replaced by a value beyond their bound
     columns : the columns to fill; by default all that can be
     exclude : columns that are never used to predict the others
     gce_q, gce_truncate : generalized cross entropy, for tables with many wrong labels
@@ -57,6 +63,11 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         device: str = "auto",
         kinds: Mapping[Hashable, ColumnKind] | None = None,
         bounds: Mapping[Hashable, tuple[Any, Any]] | None = None,
+        order: Mapping[Hashable, Sequence[Any]] | None = None,
+        missing: Mapping[Hashable, Any] | Sequence[Any] | None = None,
+        applies: Mapping[Hashable, str | bool] | bool | None = None,
+        derived: Mapping[Hashable, str | None] | bool | None = None,
+        fill_censored: bool = False,
         columns: Collection[Hashable] | None = None,
         exclude: Collection[Hashable] | None = None,
         gce_q: float = 0.0,
@@ -67,6 +78,11 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.device = device
         self.kinds = kinds
         self.bounds = bounds
+        self.order = order
+        self.missing = missing
+        self.applies = applies
+        self.derived = derived
+        self.fill_censored = fill_censored
         self.columns = columns
         self.exclude = exclude
         self.gce_q = gce_q
@@ -95,12 +111,21 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """A copy of `X` with its gaps filled. Present cells, index and dtypes are unchanged."""
         reference = self.lend(reference)
         if lazy.is_lazy(X):
-            filled = lazy.each_partition(X, partial(_filled, self._fitted, reference))
+            filled = lazy.each_partition(
+                X, partial(_filled, self._fitted, reference, self.fill_censored)
+            )
         else:
-            filled = predicting.fill(self._fitted, self._fitted.query(X, reference))
+            query = self._fitted.query(X, reference)
+            filled = predicting.fill(self._fitted, query, censored=self.fill_censored)
         if self._output_is_configured():  # scikit-learn will label the columns as at the fit
             return filled[self._labels_in_fitted_order(filled)]
         return filled if lazy.is_lazy(X) else _restore(X, filled)
+
+    @usual_settings()
+    def fill(self, X: Any, reference: Any = None) -> Any:
+        """As `transform`, but cells that were found not to apply stay empty, with a warning."""
+        query = self._fitted.query(X, reference)
+        return _restore(X, predicting.fill(self._fitted, query, True, self.fill_censored))
 
     @usual_settings()
     def predict(self, X: Any, column: Hashable, reference: Any = None) -> Any:
@@ -129,7 +154,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             raise ValueError(f"n must be a whole number from 1, got {n!r}")
         fitted, query = self._fitted, self._fitted.query(X, reference)
         seed = fitted.seed if random_state is None else fitting.draw_seed(random_state)
-        return [_restore(X, sampling.completed(fitted, query, seed, number)) for number in range(n)]
+        copy = partial(sampling.completed, fitted, query, seed, censored=self.fill_censored)
+        return [_restore(X, copy(number)) for number in range(n)]
 
     @usual_settings()
     def embed(self, X: Any) -> Any:
@@ -199,13 +225,18 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         storage.save(path, "imputer", _Saved(fitting.plain(options), self._fitted))
 
     @classmethod
-    def load(cls, path: str | Path) -> Self:
+    def load(cls, path: str | Path, missing: Any = None) -> Self:
+        """`missing` declares further codes of gaps, even such as the model learned as values."""
         saved = storage.load(path, "imputer", _Saved, MIGRATIONS)
-        return cls(**saved.options)._adopt(saved.fitted)
+        return cls(**saved.options)._adopt(saved.fitted.with_missing(missing))
 
     def _adopt(self, fitted: Fitted) -> Self:
         self.fitted_ = fitted
         self.kinds_ = {column.name: column.kind for column in fitted.encoder.columns}
+        constraints, names = fitted.model.constraints, fitted.model.schema.names
+        self.applies_ = rule_wording.conditions(constraints, names)
+        self.derived_ = rule_wording.formulas(constraints, names)
+        self.codes_ = rule_wording.found_codes(fitted.encoder)
         self.n_features_in_ = len(self.kinds_)
         if fitted.named:
             self.feature_names_in_ = np.array(list(self.kinds_), dtype=object)
@@ -241,7 +272,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 def fill(frame: Any, **options: Any) -> Any:
     """`frame` with its gaps filled, as accurately as can be. Takes the options of `Imputer`."""
     imputer = Imputer(**options).set_output(transform="default")
-    return imputer.fit(frame, one_off=True).transform(frame, frame)
+    imputer.fit(frame, one_off=True)
+    return imputer.transform(frame, frame) if lazy.is_lazy(frame) else imputer.fill(frame, frame)
 
 
 @dataclass(frozen=True)
@@ -250,8 +282,12 @@ class _Saved:
     fitted: Fitted
 
 
-def _filled(fitted: Fitted, reference: Reference | None, frame: pd.DataFrame) -> pd.DataFrame:
-    return _restore(frame, predicting.fill(fitted, fitted.query(frame, reference)))
+def _filled(
+    fitted: Fitted, reference: Reference | None, censored: bool, frame: pd.DataFrame
+) -> pd.DataFrame:
+    return _restore(
+        frame, predicting.fill(fitted, fitted.query(frame, reference), censored=censored)
+    )
 
 
 def _restore(table: Any, filled: pd.DataFrame) -> Any:

@@ -76,7 +76,14 @@ def evaluate(
     refit, seed = not hasattr(imputer, "fitted_"), draw_seed(imputer.random_state)
     if refit:
         frame = to_pandas(frame)
-        encoder = Encoder.fit(frame, kinds=imputer.kinds, bounds=imputer.bounds, seed=seed)
+        encoder = Encoder.fit(
+            frame,
+            kinds=imputer.kinds,
+            bounds=imputer.bounds,
+            order=imputer.order,
+            missing=imputer.missing,
+            seed=seed,
+        )
         kinds = {column.name: column.kind for column in encoder.columns}
         imputer = clone(imputer).set_params(kinds=kinds, columns=None)
     else:

@@ -1,8 +1,8 @@
 """All that a fitted imputer holds, which is also its saved form."""
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from tabdae.model import Model, Others, Reference, from_format_1
 from tabdae.table.encoder import Encoder
 from tabdae.table.frames import to_pandas
+from tabdae.table.missing_codes import marked
 
 
 class Query(NamedTuple):
@@ -60,6 +61,18 @@ class Fitted:
                 "as input"
             )
         return frame.set_axis(names, axis=1)
+
+    def with_missing(self, missing: Any) -> Self:
+        """With further codes of gaps, which the model may have learned as values."""
+        encoder, schema = self.encoder.with_missing(missing), self.model.schema
+        banned = tuple(
+            (variable, code)
+            for variable in range(schema.continuous, schema.targets)
+            for codes in [encoder.missing.get(schema.names[variable], ())]
+            for code in np.flatnonzero(marked(self.column(variable).labels.array, codes)).tolist()
+        )
+        constraints = replace(self.model.constraints, banned=banned)
+        return replace(self, encoder=encoder, model=replace(self.model, constraints=constraints))
 
     def target(self, column: Hashable) -> int:
         """The number of a column's variable, if it can be predicted."""

@@ -1,6 +1,7 @@
 """From a table and an imputer's options to a fitted model."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,6 +14,7 @@ from tabdae.model import Plan, fit_model
 from tabdae.table.columns import Kept
 from tabdae.table.encoder import Encoder
 from tabdae.table.frames import to_pandas
+from tabdae.table.rules import find_constraints
 from tabdae.table.sample import Sample, Sampler
 
 
@@ -23,16 +25,15 @@ def fit(
     _check(options)
     seed = draw_seed(options["random_state"])
     sample = draw_sample(table, seed, options["kinds"])
-    declared = {name: options[name] for name in ("kinds", "bounds")}
+    declared = {name: options[name] for name in ("kinds", "bounds", "order", "missing")}
     encoder = Encoder.fit(
         sample.frame, **declared, seed=seed, drawn_from=sample.sampler.rows, private=not one_off
     )
     excluded = {encoder.column(label).name for label in _labels(options["exclude"])}
     if options["columns"] is not None:  # what is neither read nor filled must not be stored
         unused = excluded - {encoder.column(label).name for label in _labels(options["columns"])}
-        encoder = Encoder(
-            tuple(Kept(c.name, "identifier") if c.name in unused else c for c in encoder.columns)
-        )
+        kept = (Kept(c.name, "identifier") if c.name in unused else c for c in encoder.columns)
+        encoder = replace(encoder, columns=tuple(kept))
     schema = encoder.schema
     if not schema.targets:
         found = ", ".join(f"{column.name} ({column.kind})" for column in encoder.columns[:5])
@@ -40,7 +41,13 @@ def fit(
     filled = list(range(schema.targets))
     if options["columns"] is not None:
         filled = sorted({encoder.target(label) for label in _labels(options["columns"])})
-    values, wanted = encoder.encode(sample.learned(encoder)), None
+    learned = sample.learned(encoder)
+    values, wanted = encoder.encode(learned), None
+    unrounded = [str(label) for label, kind in (options["kinds"] or {}).items() if kind == "number"]
+    constraints = find_constraints(
+        encoder, learned, values, options["applies"], options["derived"], unrounded, excluded
+    )
+    encoder = encoder.without_levels(constraints.terms)
     if one_off and len(values) == sample.sampler.rows:
         wanted = [target for target in filled if np.isnan(values[:, target]).any()]
     model = fit_model(
@@ -54,6 +61,7 @@ def fit(
         options["gce_truncate"],
         progress,
         wanted=wanted,
+        constraints=constraints,
     )
     named = isinstance(table, Sample) or has_names(table)
     return Fitted(encoder, model, tuple(filled), named, seed)
@@ -96,7 +104,7 @@ def plain(option: Any) -> Any:
 def _check(options: Mapping[str, Any]) -> None:
     Plan.choose(options["effort"], rows=1)
     choose_device(str(options["device"]))
-    for name in ("kinds", "bounds"):
+    for name in ("kinds", "bounds", "order"):
         if not isinstance(options[name], Mapping | None):
             raise ValueError(f"{name} must be a dict by column, got {options[name]!r}")
     q, truncate = options["gce_q"], options["gce_truncate"]

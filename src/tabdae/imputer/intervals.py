@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from tabdae.imputer.fitted import Fitted, Query
+from tabdae.imputer.predicting import inapplicable
 from tabdae.model import Cells
+from tabdae.table.censoring import sides
 
 
 def intervals(fitted: Fitted, query: Query, level: float) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -25,26 +27,41 @@ def intervals(fitted: Fitted, query: Query, level: float) -> tuple[pd.DataFrame,
         column, (low, mean, high) = fitted.column(variable), ends[:, :, variable]
         if column.whole:  # rounding inward loses no value that the cell can take
             low, high = np.ceil(low), np.floor(high)
-        present = query.values[:, variable]
+        cells = query.frame[label].array
+        present = column.read(cells) if column.codes else query.values[:, variable]
         if query.frame[label].dtype.kind == "f":  # an infinity is present, too
             present = query.frame[label].to_numpy(float, na_value=np.nan)
+        beyond = sides(cells) if column.tails else np.zeros(len(cells))
+        present = np.where(beyond, column.read(cells), present) if column.tails else present
+        if name in fitted.encoder.missing:
+            present = np.where(fitted.encoder.gaps(name, cells), np.nan, present)
         gaps = np.isnan(present) & (variable in fitted.filled)
-        lower[label] = np.where(gaps, column.snap(np.minimum(low, mean)), present)
-        upper[label] = np.where(gaps, column.snap(np.maximum(high, mean)), present)
+        lower[label] = np.where(
+            gaps, column.snap(np.minimum(low, mean)), np.where(beyond < 0, column.low, present)
+        )
+        upper[label] = np.where(
+            gaps, column.snap(np.maximum(high, mean)), np.where(beyond > 0, column.high, present)
+        )
     return pd.DataFrame(lower, query.frame.index), pd.DataFrame(upper, query.frame.index)
 
 
 def _ends(fitted: Fitted, query: Query, rows: np.ndarray, level: float) -> np.ndarray:
-    """(low, mean and high; rows; continuous)"""
-    model, values = fitted.model, query.values[rows]
-    asked = model.only(*range(model.schema.continuous))
-    ends = np.full((3, len(rows), model.schema.continuous), np.nan)
+    """(low, fill and high; rows; continuous). A cell that was declared not to apply has none."""
+    model, schema = fitted.model, fitted.model.schema
+    asked = model.constraints.linked(model.only(*range(schema.continuous)))
+    found = np.full((3, len(rows), schema.targets), np.nan)
     levels = np.array([[0.5 - level / 2], [0.5 + level / 2]])
     for part, distribution in model.distributions(
-        values, query.others and query.others.take(rows), asked
+        query.values[rows], query.others and query.others.take(rows), asked
     ):
-        cells = Cells.where(np.isnan(values[part, : model.schema.continuous]))
-        low, mean, high = ends[:, part]
-        low[cells], high[cells] = distribution.quantile(cells, levels)
-        mean[:] = distribution.means
-    return ends
+        values = query.values[rows[part]]
+        cells, filled = (
+            Cells.where(np.isnan(values[:, : schema.continuous])),
+            model.completed(values, distribution),
+        )
+        ends = np.stack([np.zeros_like(filled), np.ones_like(filled)])  # those of a truth value
+        ends[:, *cells] = distribution.quantile(cells, levels)
+        low, high = model.constraints.narrow(values, distribution.moments[0], filled, ends)
+        empty = inapplicable(fitted, values, filled, found=False)
+        found[:, part] = np.where(empty, np.nan, [low, filled, high])
+    return found[..., : schema.continuous]

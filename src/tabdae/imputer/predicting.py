@@ -8,16 +8,44 @@ import pandas as pd
 
 from tabdae.imputer.fitted import Fitted, Query
 from tabdae.imputer.levels import level_probabilities, levels
+from tabdae.table.rule_wording import left_empty
 
 
 class UnfilledWarning(UserWarning):
-    """Gaps remain, in columns for which nothing may be invented."""
+    """Gaps remain, in cells that do not apply or columns for which nothing may be invented."""
 
 
-def fill(fitted: Fitted, query: Query) -> pd.DataFrame:
-    fills = fitted.model.fill(query.values, query.others, fitted.model.only(*fitted.filled))
+def fill(fitted: Fitted, query: Query, found: bool = False, censored: bool = False) -> pd.DataFrame:
+    """Cells that do not apply stay empty if that was declared, or else if `found` rules count."""
+    asked = fitted.model.constraints.linked(fitted.model.only(*fitted.filled))
+    fills = fitted.model.fill(query.values, query.others, asked)
     _report_unfilled(fitted, query.frame)
-    return fitted.encoder.fill(query.frame, fills, fitted.filled)
+    return written(fitted, query, fills, found, censored)
+
+
+def written(
+    fitted: Fitted, query: Query, fills: np.ndarray, found: bool, censored: bool
+) -> pd.DataFrame:
+    """The query's frame with `fills`, (rows, targets), in the gaps that apply."""
+    empty, names = inapplicable(fitted, query.values, fills, found), fitted.model.schema.names
+    for gate in fitted.model.constraints.gates:
+        rows = int(empty[:, gate.target].sum())
+        if rows and gate.value is None and not gate.declared and gate.target in fitted.filled:
+            name = names[gate.target]
+            message = (
+                f"{left_empty(name, rows, gate)}; to fill them, pass applies={{{name!r}: True}}"
+            )
+            warnings.warn(message, UnfilledWarning, stacklevel=5)
+    return fitted.encoder.fill(query.frame, np.where(empty, np.nan, fills), fitted.filled, censored)
+
+
+def inapplicable(fitted: Fitted, values: np.ndarray, fills: np.ndarray, found: bool) -> np.ndarray:
+    """Which gaps do not apply, once the cells that decide it are filled: (rows, targets)."""
+    schema, constraints, snapped = fitted.model.schema, fitted.model.constraints, fills.copy()
+    for variable in {v for gate in constraints.gates for v in gate.condition.variables}:
+        if variable < schema.continuous:
+            snapped[:, variable] = fitted.column(variable).snap(fills[:, variable])
+    return constraints.inapplicable(values[:, : schema.targets], snapped, found)
 
 
 def predict(fitted: Fitted, query: Query, variable: int, name: Hashable) -> pd.Series:
@@ -29,15 +57,17 @@ def predict(fitted: Fitted, query: Query, variable: int, name: Hashable) -> pd.S
 
 def probabilities(fitted: Fitted, query: Query, variable: int) -> pd.DataFrame:
     schema, column = fitted.model.schema, fitted.column(variable)
-    batches = fitted.model.distributions(
-        _without(query, variable), query.others, fitted.model.only(variable)
+    model, shown = fitted.model, _without(query, variable)
+    batches = (
+        model.restricted(shown[rows], distribution)
+        for rows, distribution in model.distributions(shown, query.others, model.only(variable))
     )
     if variable >= schema.continuous:
         labels, span = column.categories, schema.category_span(variable)
-        parts = [batch.probabilities[:, span].astype(float) for _, batch in batches]
+        parts = [batch.probabilities[:, span].astype(float) for batch in batches]
     elif (values := levels(fitted, variable)) is not None:
         labels = column.decode(values).tolist()
-        parts = [level_probabilities(batch, variable, values) for _, batch in batches]
+        parts = [level_probabilities(batch, variable, values) for batch in batches]
     else:
         raise ValueError(
             f'probabilities need categories or a few levels, but "{column.name}" is a '

@@ -5,13 +5,16 @@ import pandas as pd
 
 from tabdae import model
 from tabdae.imputer.fitted import Fitted, Query
+from tabdae.imputer.predicting import written
 
 
-def completed(fitted: Fitted, query: Query, seed: int, number: int, start: int = 0) -> pd.DataFrame:
+def completed(
+    fitted: Fitted, query: Query, seed: int, number: int, start: int = 0, censored: bool = False
+) -> pd.DataFrame:
     """The query's rows, which begin at position `start` of a table, in its draw of that number."""
     generator = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number,)))
     drawn = draw(fitted, query.values, generator, query.others, start)
-    return fitted.encoder.fill(query.frame, drawn, fitted.filled)
+    return written(fitted, query, drawn[:, : fitted.model.schema.targets], True, censored)
 
 
 def draw(

@@ -1,8 +1,8 @@
 """The imputation model, on arrays: experts, their stack, and the distribution that it gives."""
 
+from tabdae.duplicates import originals
 from tabdae.model.batching import batches
 from tabdae.model.distribution import Distribution
-from tabdae.model.duplicates import originals
 from tabdae.model.experts.neighbours.search import Others, Reference
 from tabdae.model.experts.opinion import Cells
 from tabdae.model.fitting import fit_model

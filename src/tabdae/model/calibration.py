@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from tabdae.constraints import Constraints
 from tabdae.model.batching import batches
 from tabdae.model.covariate_shift import CovariateShift
 from tabdae.model.experts.autoencoder.ensemble import Autoencoder
@@ -27,7 +28,12 @@ Answers = Sequence[tuple[Question, Opinions]]
 
 
 def calibrate(
-    experts: Experts, scaling: Scaling, values: np.ndarray, validation: Trial, scant: Trial
+    experts: Experts,
+    scaling: Scaling,
+    values: np.ndarray,
+    validation: Trial,
+    scant: Trial,
+    constraints: Constraints,
 ) -> Model:
     """`experts` have not learned the rows of either trial. The `scant` one states no error."""
     schema = experts.autoencoder.schema
@@ -43,7 +49,10 @@ def calibrate(
         return Calibration(*fit_stack(schema, names, cells, counts, histograms), np.empty(0))
 
     def fills(model: Model, answers: Answers) -> np.ndarray:
-        return np.vstack([model.stacked(*pair).fills for pair in answers])[: len(validation.rows)]
+        shown = np.where(np.isnan(trial.shown), np.nan, values[trial.rows])
+        parts = zip(batches(schema, len(shown)), answers, strict=True)
+        filled = [model.completed(shown[rows], model.stacked(*pair)) for rows, pair in parts]
+        return np.vstack(filled)[: len(validation.rows)]
 
     unaided = [(q, {k: v for k, v in said.items() if k != "neighbours"}) for q, said in answers]
     alone = calibration(unaided)
@@ -51,7 +60,7 @@ def calibrate(
     model = Model(scaling, experts, alone, lent, (), CovariateShift.none(), counts, np.empty(0))
     means = fills(model, unaided)[:, numeric]
     relations = find_relations(experts.autoencoder, scaling, scaled, validation, means)
-    model = replace(model, relations=relations)
+    model = replace(model, relations=relations, constraints=constraints)
 
     truth = np.where(validation.cells(schema), values[validation.rows, : schema.targets], np.nan)
     hardness = _hardness(experts.autoencoder, scaling, scaled, validation)
@@ -154,10 +163,9 @@ def _errors(
     """RMSE, or the share of wrong labels; `truth` is NaN where not scored: (targets,)."""
     numbers, labels = slice(model.schema.continuous), slice(model.schema.continuous, None)
     unit, scaling = model.scaling.unit, model.scaling
-    true = scaling.restore(scaling.standardise(truth[:, numbers]))  # with far outliers drawn in
-    losses = np.hstack(
-        [((fills[:, numbers] - true) / unit) ** 2, fills[:, labels] != truth[:, labels]]
-    )
+    # With far outliers drawn in.
+    true, means = (scaling.restore(scaling.standardise(a[:, numbers])) for a in (truth, fills))
+    losses = np.hstack([((means - true) / unit) ** 2, fills[:, labels] != truth[:, labels]])
     scored = ~np.isnan(truth)
     errors = (
         hardness

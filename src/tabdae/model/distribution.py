@@ -38,6 +38,15 @@ class Distribution:
         """The mean of each number and the code of each likeliest label: (rows, targets)."""
         return self.schema.likeliest(self.means, self.probabilities)
 
+    @property
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Means and deviations of all targets, a label being 0 if it is the first, and else 1."""
+        firsts = self.schema.first_categories
+        rest = 1 - self.probabilities[:, firsts] / np.add.reduceat(self.probabilities, firsts, 1)
+        return np.hstack([self.means, rest]), np.hstack(
+            [self.deviations, np.sqrt(rest * (1 - rest))]
+        )
+
     def quantile(self, cells: Cells, levels: np.ndarray) -> np.ndarray:
         """What each number stays below with a chance: levels of (cells,) or (..., 1) or both."""
         binned, scaling = self._binned(cells), self.scaling.take(cells.targets)

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from tabdae.constraints import Constraints
 from tabdae.dae.device import choose_device, usual_settings
+from tabdae.duplicates import distinct
 from tabdae.model.calibration import calibrate, carry_over
 from tabdae.model.covariate_shift import CovariateShift
-from tabdae.model.duplicates import distinct
 from tabdae.model.experts import boosting
 from tabdae.model.experts.autoencoder.training import Options, Training
 from tabdae.model.experts.experts import Experts
@@ -42,6 +43,7 @@ def fit_model(
     progress: Callable[[float], None] = lambda share: None,
     compare: bool = True,
     wanted: Collection[int] | None = None,
+    constraints: Constraints | None = None,
 ) -> Model:
     """`withheld` variables are predicted, but never read. `progress` gets shares up to 1.
 
@@ -80,7 +82,7 @@ def fit_model(
         neighbours = Neighbours(search, metric, len(scaled), np.full(schema.targets, _TILT))
     trees, refitted = (tuple(pair[side] for pair in forests) for side in (0, 1))
     experts = Experts(autoencoder, frequencies(schema, scaled[learned]), trees, neighbours)
-    model = calibrate(experts, scaling, values, validation, scant)
+    model = calibrate(experts, scaling, values, validation, scant, constraints or Constraints())
 
     training.learn(np.ones_like(learned))
     final = Experts(training.anneal(1), frequencies(schema, scaled), refitted, neighbours)

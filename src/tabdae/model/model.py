@@ -1,14 +1,15 @@
 """A fitted model: values go to the experts, through the stack, and into a distribution."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from tabdae.constraints import Constraints
+from tabdae.duplicates import distinct
 from tabdae.model.batching import batches
 from tabdae.model.covariate_shift import CovariateShift
 from tabdae.model.distribution import Distribution
-from tabdae.model.duplicates import distinct
 from tabdae.model.experts.experts import Experts
 from tabdae.model.experts.neighbours.search import Others, Reference
 from tabdae.model.experts.opinion import Question
@@ -42,6 +43,7 @@ class Model:
     shift: CovariateShift
     counts: np.ndarray  # (targets,): how many cells of each were learned from
     naive_errors: np.ndarray  # (targets,), of the average or the commonest label
+    constraints: Constraints = field(default_factory=Constraints)
 
     @property
     def schema(self) -> Schema:
@@ -113,9 +115,27 @@ class Model:
         """The targets, with a mean or the likeliest code in each `asked` gap: (rows, targets)."""
         filled, gaps = values[:, : self.schema.targets].copy(), self._gaps(values, asked)
         if len(rows := np.flatnonzero(gaps.any(1))):
-            parts = self.distributions(values[rows], others and others.take(rows), gaps[rows])
-            filled[gaps] = np.vstack([distribution.fills for _, distribution in parts])[gaps[rows]]
+            linked = self.constraints.linked(gaps[rows])
+            parts = self.distributions(values[rows], others and others.take(rows), linked)
+            fills = [self.completed(values[rows[part]], each) for part, each in parts]
+            filled[gaps] = np.vstack(fills)[gaps[rows]]
         return filled
+
+    def restricted(self, values: np.ndarray, distribution: Distribution) -> Distribution:
+        """One batch's distribution, without the labels that its rows rule out."""
+        chances = self.constraints.restrict(self.schema, values, distribution.probabilities)
+        return replace(distribution, probabilities=chances)
+
+    def completed(self, values: np.ndarray, distribution: Distribution) -> np.ndarray:
+        """One batch's targets, with the fills that keep the constraints: (rows, targets)."""
+        known, distribution = (
+            values[:, : self.schema.targets],
+            self.restricted(values, distribution),
+        )
+        fills, (means, deviations) = distribution.fills, distribution.moments
+        terms = self.constraints.terms  # among which a truth value counts by its chance
+        fills[:, terms] = means[:, terms]
+        return self.constraints.complete(known, np.where(np.isnan(known), fills, known), deviations)
 
     def guess(self, values: np.ndarray) -> np.ndarray:
         """A batch of rows as standardised vectors, completed by a linear guess: (rows, joint)."""

@@ -46,6 +46,8 @@ def find_relations(
         for rows in (scaled, trial.shown, trial.truth)
     )
     means = _measure(scaling, means)
+    if len(numbers) > _ROWS:  # so that the rows of a line come from the whole table
+        numbers = np.random.default_rng(0).permutation(numbers)
     precision = autoencoder.basis["precision"][:continuous, :continuous]
     readable = ~autoencoder.withheld[:continuous] & (scaling.deviation > 0)
     relations = []

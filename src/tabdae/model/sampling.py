@@ -32,6 +32,8 @@ def draw(
     order, uniforms = np.random.Generator(stream).random((len(values), 2, targets)).swapaxes(0, 1)
     # A variable that is never an input cannot inform the others, so it must follow them.
     order += 1 + ~model.withheld[:targets]
+    order[:, model.constraints.optional] /= 4  # as must one that may turn out not to apply
+    deviations = np.zeros(order.shape)
     uniforms = 0.5 + _WIDEST * (uniforms - 0.5)
     while len(rows := np.flatnonzero((gaps := np.isnan(drawn[:, :targets])).any(1))):
         asked = (order[rows] * gaps[rows]).argmax(1)[:, None] == np.arange(targets)
@@ -40,10 +42,13 @@ def draw(
         ):
             cells = rows[part][question.cells.rows], question.cells.targets
             distribution = error.applied(model.stacked(question, opinions), question)
+            distribution = model.restricted(values[rows[part]], distribution)
+            deviations[cells] = distribution.moments[1][question.cells]
             drawn[cells] = np.nan_to_num(distribution.sample(question.cells, uniforms[cells]))
         for target in np.flatnonzero(asked[:, : model.schema.continuous].any(0)).tolist():
             own = rows[asked[:, target]]
             drawn[own, target] = snap(target, drawn[own, target])
+    drawn[:, :targets] = model.constraints.complete(values, drawn[:, :targets], deviations)
     return drawn
 
 

@@ -45,7 +45,7 @@ def entitle(axes: Axes, name: str, note: str) -> None:
 
 def mark(axis: Axis, column: Any, low: float, high: float) -> None:
     """A few ticks: numbers, or a date or label near each end."""
-    if column.kind not in ("date", "ordinal"):
+    if column.kind not in ("date", "ordinal", "angle"):
         axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=column.whole))
         axis.set_major_formatter(lambda value, _: as_number(value, digits=6))
         return

@@ -124,7 +124,7 @@ def _histogram(axes: Axes, column: Any, known: NDArray) -> str:
     axes.stairs(np.histogram(known, edges)[0], edges, fill=True, color=BLUE, alpha=0.8)
     axes.yaxis.set_major_locator(MaxNLocator(3, integer=True))
     mark(axes.xaxis, column, low, high)
-    if column.kind in ("date", "ordinal"):
+    if column.kind in ("date", "ordinal", "angle"):
         return f"median {as_cell(column, np.median(known))}"
     mean, deviation, least, most = map(as_number, (known.mean(), known.std(), low, high))
     return f"{mean} ± {deviation}, {least} to {most}"

@@ -10,13 +10,19 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from tabdae.schema import Variable
+from tabdae.table.angles import TURN, Circle
 from tabdae.table.cells import Floats, Mask, read_numbers, valueless, write
+from tabdae.table.censoring import Tails, bare, sides
 from tabdae.table.days import Day
 from tabdae.table.labels import Labels, merge_spellings, tally, to_key
+from tabdae.table.limits import levels, limits
+from tabdae.table.missing_codes import CODE_DATES, find_codes
 from tabdae.table.spelling import Conventions
 from tabdae.table.spelling.numbers import Numbers
 from tabdae.table.spelling.series import Spelling, fit_spelling, fits, parse, spell
 from tabdae.table.times import Clock
+
+ContinuousKind = Literal["number", "count", "ordinal", "date", "angle"]
 
 MAX_CATEGORIES = 100_000
 MAX_SIZE = 1e305  # sums and differences of larger numbers overflow
@@ -110,39 +116,65 @@ class Continuous(Column):
     `spelling` is that of the fitted cells, if they were text such as $1,234.50 or 25.03.2021.
     """
 
-    kind: Literal["number", "count", "ordinal", "date"]
+    kind: ContinuousKind
     low: float = -inf
     high: float = inf
     labels: Labels | None = None
     clock: Clock | None = None
     spelling: Spelling | None = None
+    levels: tuple[float, ...] = ()  # the only values that occur, if the numbers are codes
+    codes: tuple[float, ...] = ()  # values that stand for a gap, and are neither read nor filled in
+    circle: Circle | None = None
+    tails: Tails | None = None  # if cells such as <0.5 were among those of the fit
 
     @classmethod
-    def fit(
-        cls, name: str, kind: Literal["number", "count", "ordinal", "date"], cells: ExtensionArray
-    ) -> Self:
+    def fit(cls, name: str, kind: ContinuousKind, cells: ExtensionArray) -> Self:
         if kind == "ordinal":
             keys = tuple(map(to_key, _ranked(cells, name)))
             return cls(name, kind, 0.0, len(keys) - 1.0, labels=Labels(keys))
-        if spelling := fit_spelling(cells, name, kind, Conventions()):
+        if kind != "date" and (censored := sides(cells)).any():
+            plain = cls.fit(name, kind, bare(cells))
+            column = replace(plain, tails=Tails.fit(plain.encode(bare(cells)), censored))
+            return column._limited(column.encode(cells), censored=True)
+        if spelling := fit_spelling(
+            cells, name, "number" if kind == "angle" else kind, Conventions()
+        ):
             return replace(cls.fit(name, kind, parse(cells, name, spelling)), spelling=spelling)
         if kind == "date":
-            clock = Clock.fit(cells, name)
-            return cls(name, kind, *clock.limits(cells, name), clock=clock)
+            return cls._fit_dates(name, cells)
         values = read_numbers(cells, name)
         values = values[~np.isnan(values)]
-        low, high = float(values.min(initial=inf)), float(values.max(initial=-inf))
-        if len(values) and abs(farthest := max(low, high, key=abs)) > MAX_SIZE:
+        if len(values) and abs(farthest := values[np.abs(values).argmax()]) > MAX_SIZE:
             raise ValueError(
                 f'numbers may be {MAX_SIZE:g} in size at most, but "{name}" holds {farthest:g}; '
                 "if that marks a gap, leave the cell empty"
             )
-        is_rating = -5 <= low <= high <= 10 and len(values) >= 2 * (high - low + 1)
-        if kind == "count" and is_rating:
-            return cls(name, kind, float(np.floor(low)), float(np.ceil(high)))
-        if kind == "number" and 0 < low < inf:  # a fill of 0 would break a logarithm or a ratio
-            return cls(name, kind, 10 ** (float(np.floor(np.log10(low))) - 1))
-        return cls(name, kind, 0.0 if low >= 0 else -inf)
+        codes = find_codes(values)
+        values = values[~np.isin(values, codes)]
+        if kind == "angle":
+            circle = Circle.fit(values)
+            return cls(name, kind, circle.start, circle.start + TURN, codes=codes, circle=circle)
+        return cls(name, kind, codes=codes)._limited(values)
+
+    @classmethod
+    def _fit_dates(cls, name: str, cells: ExtensionArray) -> Self:
+        clock = Clock.fit(cells, name)
+        codes: tuple[float, ...] = ()
+        if not clock.duration and clock.unit != "ns":
+            values, usual = clock.read(cells, name), clock.read(pd.array(CODE_DATES), name)
+            coded = np.isin(values, find_codes(values[~np.isnan(values)], usual))
+            if coded.any():  # 9999-12-31 must not turn a column of months into one of days
+                clock = Clock.fit(cells[~coded], name)
+                codes = tuple(np.unique(clock.read(cells[coded], name)).tolist())
+        return cls(name, "date", *clock.limits(cells, name), clock=clock, codes=codes)
+
+    def _limited(self, values: Floats, censored: bool = False) -> Self:
+        """With the limits and levels that `values` show. Censored cells pile up at no limit."""
+        values = values[~np.isnan(values)]
+        if censored:
+            return replace(self, low=0.0 if values.min() >= 0 else -inf, high=inf, levels=())
+        low, high = limits(values, self.whole)
+        return replace(self, low=low, high=high, levels=levels(values) if self.whole else ())
 
     def within(self, low: Any, high: Any) -> Self:
         """This column with bounds declared in its own terms. None leaves an end as inferred."""
@@ -153,15 +185,21 @@ class Continuous(Column):
             upper = self.high if lower <= self.high else inf
         if lower > upper or lower == inf or upper == -inf:
             raise ValueError(f'the bounds of "{self.name}" must admit a value, got {(low, high)}')
-        if self.labels or self.day:
+        if self.labels or self.day or self.circle:
             lower, upper = max(lower, self.low), min(upper, self.high)
-        return replace(self, low=lower, high=upper)
+        # What lies between two declared ends is a true value.
+        closed = low is not None and high is not None
+        codes = tuple(code for code in self.codes if not (closed and lower <= code <= upper))
+        kept = tuple(level for level in self.levels if lower <= level <= upper)
+        return replace(
+            self, low=lower, high=upper, codes=codes, levels=kept if codes == self.codes else ()
+        )
 
     def _bound(self, end: Any, inward: np.ufunc) -> float | None:
         if end is None or end in (-inf, inf):
             return end
         try:
-            value = self.encode(pd.array([end], dtype=object))[0]
+            value = self.read(pd.array([end], dtype=object))[0]
         except ValueError:
             value = np.nan
         if np.isnan(value):
@@ -186,7 +224,7 @@ class Continuous(Column):
 
     @property
     def whole(self) -> bool:
-        return self.kind != "number"
+        return self.circle.whole if self.circle else self.kind != "number"
 
     @property
     def day(self) -> Day | None:
@@ -194,7 +232,7 @@ class Continuous(Column):
 
     def spelling_in(self, cells: ExtensionArray) -> Spelling | None:
         """The fitted spelling if `cells` follow it, or else their own; None for plain values."""
-        usual = self.spelling
+        usual, cells = self.spelling, self._bare(cells)
         if self.labels or (self.clock and self.clock.duration):
             return None
         if usual and fits(cells, usual):
@@ -212,26 +250,59 @@ class Continuous(Column):
         return None if own.plain else own
 
     def parsed(self, cells: ExtensionArray) -> ExtensionArray:
-        spelling = self.spelling_in(cells)
+        spelling, cells = self.spelling_in(cells), self._bare(cells)
         return parse(cells, self.name, spelling) if spelling else cells
+
+    def _bare(self, cells: ExtensionArray) -> ExtensionArray:
+        return cells if self.clock or self.labels else bare(cells)
 
     def snap(self, values: Floats) -> Floats:
         """The nearest values that the column can hold, in an array of any shape."""
         # Adding zero turns the -0.0 that rounding leaves into 0.0.
-        return np.clip(self._rounded(values, np.rint), self.low, self.high) + 0.0
+        snapped = np.clip(self._rounded(values, np.rint), self.low, self.high) + 0.0
+        if usable := [level for level in self.levels if level not in self.codes]:
+            nearest = np.searchsorted(np.add(usable[1:], usable[:-1]) / 2, values)
+            return np.where(np.isnan(values), np.nan, np.take(usable, nearest))
+        for code in self.codes:
+            below, above = (self._beside(code, way) for way in (-1, 1))
+            up = (above <= self.high) & ((values > code) | (below < self.low))
+            snapped = np.where(snapped == code, np.where(up, above, max(below, self.low)), snapped)
+        return snapped
+
+    def _beside(self, code: float, way: int) -> float:
+        """The next value up or down that is no code."""
+        while code in self.codes:
+            code += way * max(1 if self.whole else 0.01, abs(code) * 1e-15)
+        return code
 
     def _rounded(self, values: Any, rounding: np.ufunc) -> Any:
         step = self.clock.step if self.clock else 1
         return rounding(values / step) * step if self.whole else values
 
-    def encode(self, cells: ExtensionArray) -> Floats:
+    def read(self, cells: ExtensionArray) -> Floats:
+        """The number that each cell shows, even if that is a code or a bound."""
         if self.labels:
             return self.labels.read(cells)
         cells = self.parsed(cells)
         return self.clock.read(cells, self.name) if self.clock else read_numbers(cells, self.name)
 
+    def encode(self, cells: ExtensionArray) -> Floats:
+        values = self.read(cells)
+        if self.codes:
+            values = np.where(np.isin(values, self.codes), np.nan, values)
+        if self.tails:
+            values = self.tails.expected(values, sides(cells))
+        return self.circle.read(values) if self.circle else values
+
     def fill(self, cells: ExtensionArray, where: Mask, values: Floats) -> ExtensionArray:
         """A copy of `cells` with `values` at `where`, spelled as their neighbours are."""
+        censored = sides(cells) != 0
+        if (
+            censored.any()
+            and not any(isinstance(cell, str) for cell in cells[~censored][:1000])
+            and pd.api.types.is_object_dtype(cells.dtype)
+        ):
+            return write(cells, where, self.decode(values), exact=True)  # numbers, among bounds
         if spelling := self.spelling_in(cells):
             return write(cells, where, spell(self.decode(values), cells, spelling), exact=True)
         own = self
@@ -245,6 +316,8 @@ class Continuous(Column):
             return pd.Categorical.from_codes(_codes(values), dtype=self._order)
         if self.clock:
             return self.clock.write(values)
+        if self.circle:
+            values = self.circle.write(values)
         if not self.whole:
             return pd.arrays.NumpyExtensionArray(values)
         missing = ~np.isfinite(values)

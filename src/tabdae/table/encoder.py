@@ -2,8 +2,8 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,9 +12,12 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from tabdae.schema import KINDS, Schema, check_width
-from tabdae.table.cells import Floats, gaps, read_numbers, valueless
+from tabdae.table.cells import Floats, Mask, gaps, read_numbers, valueless
+from tabdae.table.censoring import sides
 from tabdae.table.columns import Category, Continuous, Kept
 from tabdae.table.kinds import COLUMN_KINDS, ColumnKind, infer_kind
+from tabdae.table.labels import fold
+from tabdae.table.missing_codes import by_column, marked, numbers_among
 from tabdae.table.personal import without_contacts
 from tabdae.table.text import Text
 
@@ -26,6 +29,7 @@ class Encoder:
     """A record of each column, in the frame's order. Columns are known by `str(label)`."""
 
     columns: tuple[AnyColumn, ...]
+    missing: dict[str, tuple[str, ...]] = field(default_factory=dict)  # declared codes of gaps
 
     @classmethod
     def fit(
@@ -34,6 +38,8 @@ class Encoder:
         *,
         kinds: Mapping[Hashable, ColumnKind] | None = None,
         bounds: Mapping[Hashable, tuple[Any, Any]] | None = None,
+        order: Mapping[Hashable, Sequence[Any]] | None = None,
+        missing: Any = None,
         seed: int = 0,
         drawn_from: int | None = None,
         private: bool = True,
@@ -41,6 +47,7 @@ class Encoder:
         """Learn each column's kind, unless `kinds` declares it, and its labels, range or topics.
 
         `bounds` gives a column's lowest and highest value: numbers, dates or an ordinal's labels.
+        `order` gives an ordinal's levels, and `missing` the codes that stand for a gap.
         If `frame` is a sample, it is `drawn_from` so many rows. Unless it is `private`, the
         encoder may hold labels and words that single someone out.
         """
@@ -56,11 +63,47 @@ class Encoder:
         names = _positions(frame)
         declared = {_known(label, names): kind for label, kind in (kinds or {}).items()}
         ends = {_known(label, names): pair for label, pair in (bounds or {}).items()}
-        columns = []
+        orders = {_known(label, names): levels for label, levels in (order or {}).items()}
+        codes, columns = by_column(missing, names), []
         for name, (_, series) in zip(names, frame.items(), strict=True):
+            series = (
+                pd.Series(_without(series.array, codes[name]), name=series.name)
+                if name in codes
+                else series
+            )
+            if name in orders:
+                series, declared[name] = _ordered(series, orders[name]), "ordinal"
             column = _fit_column(name, series, declared.get(name), seed, drawn_from, private)
             columns.append(_bounded(column, ends[name]) if name in ends else column)
-        return cls(tuple(columns))
+        return cls(tuple(columns)).with_missing(missing)
+
+    def with_missing(self, missing: Any) -> Self:
+        """With further codes of gaps: a dict by column, or a list for all. None is ever a fill."""
+        declared, columns = dict(self.missing), dict(self._by_name)
+        for name, codes in by_column(missing, columns).items():
+            column = self.column(name)
+            declared[name] = tuple(dict.fromkeys(declared.get(name, ()) + codes))
+            if isinstance(column, Continuous) and not column.clock:
+                ranks = (
+                    np.flatnonzero(marked(column.labels.array, codes)) if column.labels else None
+                )
+                own = numbers_among(codes) if ranks is None else ranks.astype(float).tolist()
+                columns[name] = replace(column, codes=tuple(sorted({*column.codes, *own})))
+        return replace(self, columns=tuple(columns.values()), missing=declared)
+
+    def without_levels(self, variables: Collection[int]) -> Self:
+        """With these variables free to take new values, as a total must."""
+        names = {self.schema.names[v] for v in variables if v < self.schema.continuous}
+        columns: Any = self.columns
+        return replace(
+            self, columns=tuple(replace(c, levels=()) if c.name in names else c for c in columns)
+        )
+
+    def gaps(self, name: str, cells: ExtensionArray) -> Mask:
+        """Which of a column's cells are missing, or hold a declared code."""
+        return (
+            gaps(cells) | marked(cells, self.missing[name]) if name in self.missing else gaps(cells)
+        )
 
     @cached_property
     def schema(self) -> Schema:
@@ -116,7 +159,7 @@ class Encoder:
         start = 0
         for column, variable in zip(self._variables, self.schema.variables, strict=True):
             if column.name in positions:
-                cells = arrays[positions[column.name]]
+                cells = _without(arrays[positions[column.name]], self.missing.get(column.name, ()))
                 values[start : start + variable.slots] = column.encode(cells).T
             elif column.name not in excused:
                 raise _unknown(column.name, positions.keys() - self._by_name.keys())
@@ -129,22 +172,28 @@ class Encoder:
         return self._variables[variable].decode(values)
 
     def fill(
-        self, frame: pd.DataFrame, values: Floats, variables: Collection[int] | None = None
+        self,
+        frame: pd.DataFrame,
+        values: Floats,
+        variables: Collection[int] | None = None,
+        censored: bool = False,
     ) -> pd.DataFrame:
         """A copy of `frame` with its missing cells decoded from `values`: (rows, targets).
 
         Only the `variables` are filled, by default every target that the frame has. A dtype changes
-        only if it cannot hold the fill, as when a label belongs in a column of NaN.
+        only if it cannot hold the fill, as when a label belongs in a column of NaN. `censored`
+        cells such as <0.5 may be filled too.
         """
         positions, arrays, filled = _positions(frame), _arrays(frame), frame.copy()
         for variable in range(self.schema.targets) if variables is None else variables:
             position = positions.get(self.schema.names[variable])
             if position is None:
                 continue
-            cells = arrays[position]
-            where = gaps(cells) & ~np.isnan(values[:, variable])
-            if where.any():
-                column = self._variables[variable]
+            cells, column = arrays[position], self._variables[variable]
+            where = self.gaps(column.name, cells)
+            if censored and getattr(column, "tails", None):
+                where = where | (sides(cells) != 0)
+            if (where := where & ~np.isnan(values[:, variable])).any():
                 _set_cells(filled, position, column.fill(cells, where, values[where, variable]))
         return filled
 
@@ -172,6 +221,32 @@ def _fit_column(
             return Category.fit(name, kind, series.array)
         case _:
             return Continuous.fit(name, kind, series.array)
+
+
+def _without(cells: ExtensionArray, codes: Collection[str]) -> ExtensionArray:
+    """`cells` with a gap for each of the `codes`."""
+    if not codes or not (coded := marked(cells, codes)).any():
+        return cells
+    if isinstance(cells, pd.Categorical):
+        return cells.remove_categories(cells.categories[marked(cells.categories.array, codes)])
+    return pd.Series(cells).mask(coded).array
+
+
+def _ordered(series: pd.Series, levels: Sequence[Any]) -> pd.Series:
+    """An ordered categorical. A level may be given as text, and in another case."""
+    names = [] if isinstance(levels, str) else [fold(str(level)) for level in levels]
+    if len(set(names)) < max(2, len(names)):
+        raise ValueError(f'the order of "{series.name}" must list distinct levels, got {levels!r}')
+    labels, ranks = list(levels), {}
+    for label in series[~valueless(series.array)].value_counts().loc[lambda n: n > 0].index[::-1]:
+        name = fold(str(label))
+        if name not in names and (name := name.removesuffix(".0")) not in names:
+            raise ValueError(
+                f'the order of "{series.name}" must list every level, but lacks {label!r}'
+            )
+        labels[names.index(name)], ranks[label] = label, names.index(name)
+    codes = series.astype(object).map(ranks).fillna(-1).astype(int)
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(labels), True), name=series.name)
 
 
 def _has_no_value(cells: ExtensionArray) -> bool:

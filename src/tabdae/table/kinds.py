@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tabdae.table.angles import are_angles
 from tabdae.table.cells import ISO_TIME, NUMBERS, gaps, read_numbers, valueless
+from tabdae.table.censoring import MEASURED, bare, sides
 from tabdae.table.days import are_times
 from tabdae.table.labels import tally
 from tabdae.table.personal import (
@@ -23,7 +25,16 @@ from tabdae.table.spelling.numbers import Numbers
 from tabdae.table.spelling.series import infer_spelling
 
 ColumnKind = Literal[
-    "number", "count", "category", "ordinal", "boolean", "date", "text", "identifier", "empty"
+    "number",
+    "count",
+    "category",
+    "ordinal",
+    "boolean",
+    "date",
+    "angle",
+    "text",
+    "identifier",
+    "empty",
 ]
 COLUMN_KINDS: tuple[ColumnKind, ...] = get_args(ColumnKind)
 
@@ -33,6 +44,9 @@ _SAMPLE = 2000  # labels enough to judge how a column is written
 # A column's name, as lower-case words.
 _ID_NAME = re.compile(r"(^| )(id|uuid|guid)( |$)|^(row ?names?|unnamed \d+)$")
 _PERSONAL_NAME = re.compile(r"(^| )(name|e ?mail|phone|ssn|key|no|nr|number)$|^(index|row)$")
+_SUBJECT_NAME = re.compile(
+    r"(^| )(id|subj|subject|patient|participant|person|animal|respondent)( |$)"
+)
 _REMARK_NAME = re.compile(r"(^| )(comment|remark|notes|description)s?$")
 # Chinese and Japanese put no spaces between words, which have about two characters; Thai has five.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[\u0e00-\u0e7f]{1,5}|(?<!\S)\W?[^\W\d_]")
@@ -64,6 +78,8 @@ def infer_kind(series: pd.Series, rows: int | None = None, private: bool = True)
         integers = series.dtype.kind in "iu" or holds == "integer"
         return _number_kind(series, integers, rows or len(series))
     try:
+        if _are_censored(present):
+            return "number"
         if spelled := _spelled_kind(present, rows or len(series)):
             return spelled
         # One cell of spaces makes `read_csv` leave whole numbers as strings; "" never does.
@@ -76,7 +92,11 @@ def infer_kind(series: pd.Series, rows: int | None = None, private: bool = True)
 
 def may_hold_codes(series: pd.Series) -> bool:
     """Whether a column's name says that its numbers are labels."""
-    return bool(_ID_NAME.search(_name_words(series)))
+    return bool(_ID_NAME.search(name_words(series.name)))
+
+
+def may_name_subjects(name: str) -> bool:
+    return bool(_SUBJECT_NAME.search(name_words(name)))
 
 
 def _number_kind(series: pd.Series, integers: bool, rows: int) -> ColumnKind:
@@ -84,12 +104,14 @@ def _number_kind(series: pd.Series, integers: bool, rows: int) -> ColumnKind:
     values = values[~np.isnan(values)]
     if not len(values):
         return "empty"
+    if are_angles(values, name_words(series.name)):
+        return "angle"
     # Every float beyond 2**53 is whole, which says nothing of what it measures.
     if not integers and ((values % 1).any() or np.abs(values).max() > 2**53):
         return "number"
     if are_personal_numbers(values):
         return "identifier"
-    name = _name_words(series)
+    name = name_words(series.name)
     if _ID_NAME.search(name):
         counts = series.value_counts().to_numpy()
         return "identifier" if _mostly_once(counts) or have_few_rows(counts) else "category"
@@ -118,7 +140,7 @@ def _spelled_kind(present: pd.Series, rows: int) -> ColumnKind | None:
     words = [cell for cell in cells if isinstance(cell, str)]
     if len(cells) - sum(map(_is_date, cells)) <= len(cells) // 20 or are_times(cells):
         return "date"
-    if _ID_NAME.search(_name_words(present)):
+    if _ID_NAME.search(name_words(present.name)):
         return None
     spelling = infer_spelling(pd.array(cells, object))
     if not isinstance(spelling, Numbers):
@@ -134,6 +156,14 @@ def _spelled_kind(present: pd.Series, rows: int) -> ColumnKind | None:
     return "count" if strays or len(words) < len(cells) else None  # digits alone are a code
 
 
+def _are_censored(present: pd.Series) -> bool:
+    """Whether cells such as <0.5 stand among numbers, and not among labels such as 1, 2 and >2."""
+    censored = sides(present.array) != 0
+    if not censored.any() or present[~censored].nunique() < MEASURED:
+        return False
+    return isinstance(infer_spelling(bare(present.array)), Numbers)
+
+
 def _is_date(cell: object) -> bool:
     text = str(cell)  # which is in ISO's form for a date or a datetime, too
     return bool(_ISO_DAY.match(text) and (len(text) == 10 or ISO_TIME.fullmatch(text)))
@@ -146,7 +176,7 @@ def _label_kind(present: pd.Series, private: bool) -> ColumnKind:
     once = int((counts == 1).sum())
     sample = [str(label)[:1000] for label in labels[:: max(1, len(labels) // _SAMPLE)]]
     words = np.mean([len(_WORD.findall(label)) for label in sample])
-    name = _name_words(present)
+    name = name_words(present.name)
     personal = _ID_NAME.search(name) or _PERSONAL_NAME.search(name)
     coded = np.mean([any(map(str.isdigit, label)) for label in sample]) > 0.5
     rare = _mostly_once(counts, 0.5 if coded else 0.6)  # places and species have long tails
@@ -167,6 +197,6 @@ def _mostly_once(counts: NDArray[np.integer], chance: float = 0.5) -> bool:
     return bool((counts == 1).sum() >= chance * counts.sum())
 
 
-def _name_words(series: pd.Series) -> str:
+def name_words(name: object) -> str:
     """`customerID` and `Customer_Id` both give `customer id`."""
-    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", str(series.name))).lower()
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", str(name))).lower()

@@ -24,7 +24,11 @@ class FileOptions:
 
     missing: Annotated[
         Sequence[str | float],
-        Help("Another marker of a gap, such as -999. Repeatable.", "TEXT", takes=list[str]),
+        Help(
+            "Another marker of a gap, such as -999, in one column or all. Repeatable.",
+            "[COLUMN=]VALUE",
+            takes=list[str],
+        ),
     ] = ()
     not_missing: Annotated[
         Sequence[str],
@@ -60,6 +64,14 @@ class FileOptions:
             raise ValueError(
                 f"--encoding must name an encoding, such as cp1252, got {self.encoding!r}"
             ) from None
+
+
+def split_marker(marker: str | float) -> tuple[str | None, str]:
+    """The column, if any, and the text of `[COLUMN=]VALUE`."""
+    name, _, text = str(marker).rpartition("=")
+    if text and any(map(str.isalnum, name)):
+        return name, text.strip()
+    return None, str(marker).strip()
 
 
 def _separates(mark: str) -> bool:

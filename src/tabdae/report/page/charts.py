@@ -105,7 +105,9 @@ def _strays(column: Any, observed: np.ndarray, filled: np.ndarray) -> tuple[int,
 
 
 def _as_value(column: Any, value: float) -> str:
-    return as_cell(column, value) if column.kind in ("date", "ordinal") else as_number(value)
+    return (
+        as_cell(column, value) if column.kind in ("date", "ordinal", "angle") else as_number(value)
+    )
 
 
 def _by_label(column: Any, *samples: np.ndarray) -> tuple[list[np.ndarray], list[str]]:

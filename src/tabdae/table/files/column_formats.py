@@ -1,16 +1,16 @@
 """The format of a column, under which any run of its cells can be parsed alone."""
 
-import re
 import shlex
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import pandas as pd
 import pyarrow as pa
 
+from tabdae.table.files.censored import Censored
 from tabdae.table.files.gaps import markers_among_labels, markers_among_values
 from tabdae.table.files.labels import DECLARED_TRUTHS, TRUTHS, Booleans, Labels
 from tabdae.table.files.options import Known, ReadOptions, shown
+from tabdae.table.missing_codes import marked
 from tabdae.table.spelling import AmbiguousError, Conventions, spelling_of
 from tabdae.table.spelling.arrays import among, blanked, tally, texts
 from tabdae.table.spelling.dates import Dates
@@ -19,7 +19,6 @@ from tabdae.table.spelling.numbers import MOST_DIGITS, Numbers
 ColumnFormat = Numbers | Dates | Booleans | Labels
 
 ENOUGH_EXAMPLES = 10  # cells, to show how many decimals their column has
-_NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _REMEDIES = {
     "decimal": "Name the decimal mark with --decimal . or --decimal ,",
     "list": "Pass --decimal , for a decimal, or --kind COLUMN=category for a list",
@@ -58,8 +57,9 @@ class Reading:
         values = self.format.parse(blanked(distinct, gaps))
         if (strays := values.isna().to_numpy() & ~gaps).any():
             raise self._stray(distinct[strays.argmax()].as_py(), strays[codes].sum())
-        if isinstance(self.format, Numbers) and (codes_of_gaps := sentinels(self.markers)):
-            gaps = gaps | values.isin(codes_of_gaps).to_numpy(bool)  # -999 marks -999.00 too
+        codes_of_gaps = [marker for marker in self.markers if marker[-1:].isdigit()]
+        if isinstance(self.format, Numbers | Dates) and codes_of_gaps:
+            gaps = gaps | marked(values.array, codes_of_gaps)  # -999 marks -999.00 too
             values = values.mask(gaps)
         return pd.Series(values.array.take(codes)), tally(cells.filter(gaps[codes]))
 
@@ -77,11 +77,6 @@ class Reading:
             f"is not a {noun} like the rest of its column{others}.\nCorrect it, count it as a gap "
             f"with --missing, or pass --kind {shlex.quote(f'{self.name}=category')}",
         )
-
-
-def sentinels(markers: Iterable[str]) -> list[float]:
-    """The numbers among `markers`."""
-    return [float(marker) for marker in filter(_NUMERAL.fullmatch, markers)]
 
 
 def decide(name: str, cells: pa.Array, options: ReadOptions) -> Reading:
@@ -115,6 +110,6 @@ def _format(cells: pa.Array, kind: str | None, conventions: Conventions) -> Colu
     ):
         return truths
     try:
-        return spelling_of(cells, kind, conventions)
+        return Censored.among(cells, kind, conventions) or spelling_of(cells, kind, conventions)
     except AmbiguousError as error:
         raise CellError(error.cell, f"{error.problem}.\n{_REMEDIES[error.convention]}") from None

@@ -78,10 +78,9 @@ class Evidence:
         first, lines, samples = int(grid.lines[0]), grid.lines[layout.rows], {}
         keys = draw_keys(part, first, int(grid.lines[-1]) + 1 - first)[lines - first]
         order, places = keys.argsort(), np.column_stack([np.full_like(lines, part), lines])
-        markers = markers_among_values(options)
         for name, position in layout.columns.items():
             cells = grid.column(layout.rows, position)
-            gaps = among(cells, markers)
+            gaps = among(cells, markers_among_values(options.of(name)))
             rows = np.sort(order[~gaps[order]][:SAMPLE])
             found = frozenset(cells.filter(gaps).unique().to_pylist())
             samples[name] = _Sample(cells.take(rows), places[rows], keys[rows], found)
@@ -124,13 +123,14 @@ def _readings(
     for name, sample in samples.items():
         own = replace(options, decimal=".") if name in native else options
         try:
-            columns[name] = decide(name, sample.cells, own)
+            columns[name] = decide(name, sample.cells, own.of(name))
         except CellError as error:
             part, line = sample.places[error.index(sample.cells)]
             raise error.at(f"{places[part]} {line}", name) from None
     labels = {n: s.cells for n, s in samples.items() if isinstance(columns[n].format, Labels)}
     for name in na_labels(labels, {n: s.markers for n, s in samples.items()}, options):
-        columns[name] = replace(columns[name], markers=columns[name].markers - {"NA"})
+        if "NA" not in options.of(name).markers:
+            columns[name] = replace(columns[name], markers=columns[name].markers - {"NA"})
     return Readings(columns, options.decimal or ".")
 
 

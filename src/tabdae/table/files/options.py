@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from typing import Self
 
 from tabdae.table.kinds import COLUMN_KINDS
-from tabdae.table.options import FileOptions
+from tabdae.table.options import FileOptions, split_marker
 
 MAX_SHEET_CELLS = 10_000_000
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
@@ -25,6 +26,7 @@ class Known:
     decimals: int = 0
     example: str = "1970-01-01"
     year: int | None = None
+    missing: tuple[str, ...] = ()  # codes of gaps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,8 +55,20 @@ class ReadOptions(FileOptions):
 
     @property
     def markers(self) -> frozenset[str]:
-        """The user's own markers of a gap, as text."""
-        return frozenset(str(marker).strip() for marker in self.missing)
+        """The user's own markers of a gap in every column, as text."""
+        return frozenset(text for name, text in map(split_marker, self.missing) if name is None)
+
+    @property
+    def named(self) -> list[str]:
+        """The columns that the options speak of."""
+        return [*self.kinds, *(name for name, _ in map(split_marker, self.missing) if name)]
+
+    def of(self, column: str) -> Self:
+        """The options of one column, whose `markers` include its own."""
+        own = [text for name, text in map(split_marker, self.missing) if name == column]
+        known = self.known[column].missing if column in self.known else ()
+        added = [*own, *(code for code in known if code not in self.not_missing)]
+        return replace(self, missing=[*self.markers, *added]) if added else self
 
 
 def check_distinct(names: Iterable[str], where: str) -> None:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from tabdae.table.cells import valueless
+from tabdae.table.censoring import sides
 from tabdae.table.files.cells import Positions
 from tabdae.table.files.formats import FORMATS, TABBED, Content, format_of, suffix_of
 from tabdae.table.files.options import check_distinct, check_known
@@ -135,7 +137,10 @@ class Table:
         """The cells that `write` takes from `filled`, by column and indexed by position."""
         original, fills = self._cells.frame, {}
         for name, values in filled.reset_index(drop=True).items():
-            changed = original[name].isna().to_numpy() & ~valueless(values.array)
+            cells = original[name].array
+            replaced = sides(cells) != 0  # a bound such as <0.5 may give way to a value
+            replaced[replaced] = sides(values.array[replaced]) == 0
+            changed = (np.asarray(cells.isna()) | replaced) & ~valueless(values.array)
             changed[self.locked.get(str(name), [])] = False
             if changed.any():
                 fills[str(name)] = values[changed]

@@ -54,7 +54,7 @@ class Typed:
         cls, grid: Grid, layout: Layout, options: ReadOptions, native: Collection[str] = ()
     ) -> "Typed":
         """A whole table. The columns in `native` hold a workbook's numbers."""
-        check_known(options.kinds, list(layout.columns))
+        check_known(options.named, list(layout.columns))
         evidence = Evidence.of(grid, layout, options)
         return evidence.settle(partial(cls.parse, grid, layout), options, [grid.unit], native)
 

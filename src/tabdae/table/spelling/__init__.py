@@ -63,7 +63,7 @@ def spelling_of(
 def mostly(cells: pa.Array, looks: Callable[[pa.Array], Mask]) -> bool:
     """Whether the cells that fail `looks` are strays, and not a sign of a column of labels.
 
-    Strays are rare, as typing slips are, or are few words among many values, as "<5" is.
+    Strays are rare, as typing slips are, or are few words among many values, as "none" is.
     """
     fits = looks(cells)
     values, words = fits.sum(), (~fits).sum()

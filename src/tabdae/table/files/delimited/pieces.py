@@ -108,7 +108,7 @@ def _pieces(parts: Sequence[Part], options: ReadOptions, size: int | None) -> li
                 if not pieces or {*empty.header} - {"", *pieces[0].outline.columns}:
                     raise
                 continue
-            check_known(options.kinds, list(outline.columns))
+            check_known(options.named, list(outline.columns))
             if pieces:
                 check_alike(list(outline.columns), list(pieces[0].outline.columns), pieces[0].part)
         options = replace(options, separator=dialect.separator, header=outline.header is not None)

@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from tabdae.table.files.cells import Positions
-from tabdae.table.files.column_formats import sentinels
 from tabdae.table.files.formats import SUFFIXES
 from tabdae.table.files.options import ReadOptions, check_distinct, check_known, shown
 from tabdae.table.files.parquet.storage import Storage
 from tabdae.table.files.parquet.types import as_exact_series, as_series, in_type, is_opaque
 from tabdae.table.files.typed import Changes
+from tabdae.table.missing_codes import marked
 from tabdae.table.spelling.arrays import TEXT, as_array
 
 
@@ -28,17 +28,16 @@ class Parquet:
     def of(cls, table: pa.Table, storage: Storage, options: ReadOptions) -> "Parquet":
         check_distinct(table.column_names, "in the schema")
         names = [name for name in table.column_names if not name.startswith("__index_level_")]
-        check_known(options.kinds, names)
+        check_known(options.named, names)
         if not names or table.num_rows == 0:
             raise ValueError("a table needs at least one row, but this is empty")
         columns, markers = {}, {}
         for name in names:
             values = as_series(table[name])
-            numeric = values.dtype.kind in "iuf"
-            marked = values.isin(sentinels(options.markers) if numeric else options.markers)
-            counts = {"": values.isna().sum(), **values[marked].astype("str").value_counts()}
+            coded = marked(values.array, options.of(name).markers)
+            counts = {"": values.isna().sum(), **values[coded].astype("str").value_counts()}
             markers[name] = {marker: int(count) for marker, count in counts.items() if count}
-            columns[name] = values.mask(marked) if marked.any() else values
+            columns[name] = values.mask(coded) if coded.any() else values
         return cls(table, storage, pd.DataFrame(columns, copy=False), markers)
 
     def locked_gaps(self) -> dict[str, Positions]:

@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from tabdae.table.files.cells import Positions
-from tabdae.table.files.column_formats import ENOUGH_EXAMPLES, sentinels
+from tabdae.table.files.column_formats import ENOUGH_EXAMPLES
 from tabdae.table.files.options import ReadOptions, check_known
 from tabdae.table.files.statistical.dataset import Dataset
 from tabdae.table.files.statistical.variable import Variable, are_whole
 from tabdae.table.files.typed import Changes
+from tabdae.table.missing_codes import marked, numbers_among
 from tabdae.table.spelling.arrays import as_array
 
 
@@ -26,10 +27,10 @@ class Statistical:
     @classmethod
     def read(cls, data: bytes, program: str, options: ReadOptions) -> Self:
         dataset = Dataset.read(data, program, options)
-        check_known(options.kinds, list(dataset.variables))
+        check_known(options.named, list(dataset.variables))
         columns, markers = {}, {}
         for name, variable in dataset.variables.items():
-            coded = _coded(variable, options)
+            coded = _coded(variable, options.of(name))
             empty = variable.stored.isna() | (variable.stored == "")
             present = variable.stored.mask(coded | empty)
             columns[name] = _column(variable, present, options.kind(name))
@@ -99,12 +100,10 @@ class Statistical:
 def _coded(variable: Variable, options: ReadOptions) -> pd.Series:
     """Which cells hold a code that the file or the user declares missing."""
     stored = variable.stored
-    added, spared = (
-        list(codes) if variable.is_text else sentinels(codes)
-        for codes in (options.markers, options.not_missing)
-    )
+    added = options.markers
+    spared = list(options.not_missing) if variable.is_text else numbers_among(options.not_missing)
     coded = variable.declared(stored) & ~stored.isin(spared)
-    return coded | variable.decoded(variable.present).isin(added) if added else coded
+    return coded | marked(variable.decoded(variable.present).array, added) if added else coded
 
 
 def _code(stored: float | str) -> str:

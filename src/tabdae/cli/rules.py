@@ -1,0 +1,59 @@
+"""The options that declare a table's rules, and what the summary says of those that are kept."""
+
+from collections.abc import Iterable, Mapping
+from shlex import quote
+from typing import TYPE_CHECKING, Any
+
+from tabdae.cli.options import Modelling, Reading
+from tabdae.cli.terminal import say
+from tabdae.table import rule_wording
+
+if TYPE_CHECKING:
+    from tabdae.imputer.estimator import Imputer
+
+
+def declared(reading: Reading, modelling: Modelling) -> dict[str, Any]:
+    """As `Imputer` takes them."""
+    return {
+        "order": reading.orders,
+        "missing": list(reading.missing),
+        "applies": _by_column(modelling.applies, "--applies", "COLUMN=CONDITION", True),
+        "derived": _by_column(modelling.derived, "--derived", "COLUMN=FORMULA", None),
+    }
+
+
+def show(imputer: "Imputer", columns: Mapping[str, Any]) -> None:
+    """`columns` holds the encoder's records, by the table's names."""
+    fitted = imputer.fitted_
+    for name, column in columns.items():
+        for code in imputer.codes_.get(column.name, ()):
+            say(
+                f"Took {code} in {name} for a code, which is kept and not learned from; "
+                f"to fill such cells, pass --missing {quote(f'{name}={code}')}."
+            )
+        if getattr(column, "tails", None):
+            remedy = "" if imputer.fill_censored else "; to replace them, pass --fill-censored"
+            say(f"Read cells with < or > in {name} as bounds{remedy}.")
+    for rule in rule_wording.described(fitted.model.constraints, fitted.encoder):
+        say(f"Fills keep the rule {rule}.")
+
+
+def inapplicable(imputer: "Imputer", name: str, rows: int) -> str | None:
+    """Why so many gaps of a column were left empty, if a rule is why."""
+    fitted = imputer.fitted_
+    for gate in fitted.model.constraints.gates:
+        if gate.value is None and fitted.model.schema.names[gate.target] == name:
+            remedy = f"; to fill them, pass --applies {quote(f'{name}=True')}"
+            return f"{rule_wording.left_empty(name, rows, gate)}{'' if gate.declared else remedy}."
+    return None
+
+
+def _by_column(given: Iterable[str] | None, option: str, form: str, off: Any) -> dict[str, Any]:
+    """The first equals sign ends the name, as a condition has its own."""
+    found = {}
+    for text in given or ():
+        name, _, rule = (part.strip() for part in text.partition("="))
+        if not name or not rule or rule.startswith("="):
+            raise ValueError(f"{option} takes {form} or COLUMN={off}, got {text!r}")
+        found[name] = off if rule.lower() == str(off).lower() else rule
+    return found

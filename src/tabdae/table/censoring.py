@@ -1,0 +1,83 @@
+"""Cells such as <0.5 and >1000, which give a bound in place of a value."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
+
+from tabdae.constraints.domain import step_of
+from tabdae.table.cells import Floats
+
+SIGN = r"^\s*(?:[<>]=?|[≤≥])\s*"
+CENSORED = SIGN + r"[-−$€£]?[0-9.,]*[0-9]"
+MEASURED = 8  # distinct numbers; with fewer, >2 is a label beside 1 and 2
+_NORMAL = NormalDist()
+_POINTS = 50  # of a tail, which is averaged over them
+
+
+def sides(cells: ExtensionArray) -> np.ndarray:
+    """-1 for a cell that lies below its number, 1 for one above it, and 0 for any other."""
+    if pd.api.types.is_object_dtype(cells.dtype):
+        cells = pd.array([cell if isinstance(cell, str) else "" for cell in cells.tolist()], "str")
+    elif not pd.api.types.is_string_dtype(cells.dtype):
+        return np.zeros(len(cells), np.int8)
+    text = pd.Series(cells).astype("str")
+    found = text.str.contains(CENSORED).to_numpy(np.int8)
+    return found * np.where(text.str.contains("[<≤]"), -1, 1) if found.any() else found
+
+
+def bare(cells: ExtensionArray) -> ExtensionArray:
+    """`cells` with each bound as a plain number."""
+    if not sides(cells).any():
+        return cells
+    return pd.Series(cells).astype("str").str.replace(SIGN, "", regex=True).array
+
+
+@dataclass(frozen=True)
+class Tails:
+    """A normal distribution of a column or its logarithms, to say how far past a bound cells lie.
+
+    It is fitted by regression on order statistics, with the censored cells ranked at their bounds.
+    """
+
+    mean: float
+    deviation: float
+    logs: bool
+    step: float = 0.0  # to which cells are rounded
+
+    @classmethod
+    def fit(cls, numbers: Floats, sides: np.ndarray) -> Self:
+        present = np.flatnonzero(~np.isnan(numbers))
+        order = present[np.lexsort([sides[present], numbers[present]])]
+        logs, exact = bool((numbers[order] > 0).all()), sides[order] == 0
+        cells = (np.log(numbers[order]) if logs else numbers[order])[exact]
+        if len(np.unique(cells)) < 2:
+            return cls(0.0, 0.0, logs)
+        scores = _scores((np.arange(len(order)) + 0.5) / len(order))[exact]
+        deviation, mean = np.polyfit(scores, cells, 1)
+        return cls(float(mean), float(deviation), logs, step_of(numbers[present]))
+
+    def expected(self, numbers: Floats, sides: np.ndarray) -> Floats:
+        """`numbers`, with each bound replaced by the mean of the tail beyond it."""
+        values = numbers.copy()
+        for side in (-1, 1):
+            for bound in np.unique(numbers[(sides == side) & ~np.isnan(numbers)]).tolist():
+                values[(sides == side) & (numbers == bound)] = self._beyond(bound, side)
+        return values
+
+    def _beyond(self, bound: float, side: int) -> float:
+        if self.deviation <= 0 or (self.logs and bound <= 0):
+            return bound
+        at = np.log(bound) if self.logs else bound
+        edge = float(np.clip(side * (self.mean - at) / self.deviation, -6, 6))
+        depths = edge - _scores(_NORMAL.cdf(edge) * (np.arange(_POINTS) + 0.5) / _POINTS)
+        tail = at + side * self.deviation * depths
+        beyond = side * (np.mean(np.exp(tail) if self.logs else tail) - bound)
+        return bound + side * max(float(beyond), 0.51 * self.step)  # lest it round to the bound
+
+
+def _scores(levels: Floats) -> Floats:
+    return np.array([_NORMAL.inv_cdf(level) for level in levels.tolist()])
