@@ -21,11 +21,11 @@ class Plan:
         if effort not in EFFORTS:
             raise ValueError(f"effort must be one of {EFFORTS}, got {effort!r}")
         steps = min(100 + round(3.5 * rows**0.5 + (rows / 2000) ** 2), 1500)
-        batch_size = min(512, max(32, rows * 3 // 4))
+        batch_size = min(512 if rows > 5000 else 400, max(32, rows * 3 // 5))
         # A small table gains from more opinions, and a large one from a wider network.
         large = rows >= 20_000 or columns >= 50
         members, width = (3, 48) if rows < 800 else (1, 96) if large else (2, 64)
-        metric_steps = 70 + 2 * min(columns, 70)  # it has a weight for each pair of columns
+        metric_steps = 55 + 2 * min(columns, 50)  # it has a weight for each pair of columns
         if effort == "fast":
             return cls(1, 64, batch_size, steps // 3, 30, 10)
         if effort == "default":

@@ -17,7 +17,7 @@ from tabdae.model.marginals import Histograms
 from tabdae.storage import Record
 
 _SPREADS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96, 1.0])
-_UNINFORMED = 0.1  # the share of the column's own shape, in a prediction as wide as the column
+_UNINFORMED = 0.01  # the share of the column's own shape, in a prediction as wide as the column
 _NEWTON_STEPS = 6
 _LEAST = 1e-300
 

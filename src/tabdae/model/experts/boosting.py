@@ -33,7 +33,6 @@ class Examples(NamedTuple):
     columns: np.ndarray  # (features,), in a completed row
     inputs: np.ndarray  # (examples, features)
     outputs: np.ndarray  # (examples, 1 or labels)
-    limits: tuple[float, float]  # as in `Trees`
 
 
 def examples(
@@ -57,15 +56,14 @@ def examples(
         completed = np.vstack([autoencoder.complete(p, autoencoder.predict(p)) for p in parts])
         for target in np.flatnonzero(asked.any(0)).tolist():
             own = ~np.isnan(truth[:, target])
-            outputs, limits = truth[own, target, None], (0.0, 0.0)
-            if target < schema.continuous:
-                centres = np.sort(completed[own, target])
-                limits = float(centres[_LEAF]), float(centres[-1 - _LEAF])
-            else:
+            outputs = truth[own, target, None]
+            if target >= schema.continuous:
                 outputs = (outputs == np.arange(schema.variables[target].width)).astype(float)
             columns = _most_correlated(completed[own], outputs)
+            if target < schema.continuous:  # residuals, since trees alone shrink a trend
+                outputs = outputs - completed[own, target, None]
             inputs = np.ascontiguousarray(completed[own][:, columns])
-            found.append(Examples(target, rows[own], columns, inputs, outputs, limits))
+            found.append(Examples(target, rows[own], columns, inputs, outputs))
     return found
 
 
@@ -74,7 +72,7 @@ def boost(examples: Examples, learned: np.ndarray, rounds: int, seed: int) -> tu
     import sklearn
     from sklearn.tree import ExtraTreeRegressor
 
-    _, rows, _, inputs, outputs, _ = examples
+    _, rows, _, inputs, outputs = examples
     state, known = np.random.RandomState(np.random.MT19937([seed, examples.target])), learned[rows]
     weights = np.stack([known, np.ones_like(known)]).astype(float)  # (2, examples)
     starts = weights @ outputs / weights.sum(1, keepdims=True)
@@ -126,7 +124,6 @@ def _as_arrays(examples: Examples, grown: list, values: np.ndarray) -> Trees:
         thresholds.astype(np.float32),
         children.astype(np.int32),
         values,
-        examples.limits,
     )
 
 

@@ -20,8 +20,7 @@ class Trees:
     features: np.ndarray  # (nodes,): positions in a completed row
     thresholds: np.ndarray  # (nodes,)
     children: np.ndarray  # (nodes, 2): at or below the threshold, and above it
-    values: np.ndarray  # (nodes, outputs): a number, or a probability for each label
-    limits: tuple[float, float]  # of the autoencoder's centres, in all but the farthest examples
+    values: np.ndarray  # (nodes, outputs): what to add to a centre, or each label's probability
 
     def leaves(self, completed: np.ndarray) -> np.ndarray:
         """(rows, joint) -> (trees, rows)."""
@@ -50,8 +49,7 @@ def boosted(question: Question, autoencoder: Autoencoder, forests: tuple[Trees, 
             continue
         answered[own], predicted = True, trees.predict(completed[cells.rows[own]])
         if trees.target < schema.continuous:
-            # Trees cannot extrapolate, so beyond their examples they follow the autoencoder.
-            centres[own] += predicted[:, 0] - centres[own].clip(*trees.limits)
+            centres[own] += predicted[:, 0]
         else:
             shares = predicted.clip(min=_LEAST_PROBABILITY)
             span = schema.category_span(trees.target)
