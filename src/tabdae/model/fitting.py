@@ -27,7 +27,7 @@ MAX_COMPARED_VARIABLES = 200  # beyond them there are no trees and no neighbours
 _VALIDATION_SHARE = 0.2
 _VALIDATION_CELLS = 300, 12_000  # of each target, if it has them; and else of all together
 _TURNS = 24  # in which a validation row is asked for its cells
-_TILT = 0.3
+_TILT = 0.3  # for numbers; among labels it would starve the rare ones
 
 
 @usual_settings()
@@ -79,7 +79,8 @@ def fit_model(
         search = SearchSettings()
         reference = Reference(autoencoder, search, scaled[learned])
         metric = learn_metric(schema, reference, masks, plan.metric_steps, seed)
-        neighbours = Neighbours(search, metric, len(scaled), np.full(schema.targets, _TILT))
+        tilts = _TILT * (np.arange(schema.targets) < schema.continuous)
+        neighbours = Neighbours(search, metric, len(scaled), tilts)
     trees, refitted = (tuple(pair[side] for pair in forests) for side in (0, 1))
     experts = Experts(autoencoder, frequencies(schema, scaled[learned]), trees, neighbours)
     model = calibrate(experts, scaling, values, validation, scant, constraints or Constraints())

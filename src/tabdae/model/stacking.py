@@ -88,7 +88,7 @@ def _fit_gates(
     def loss(weights: Weights) -> Tensor:
         shares = panel.weights(gates(weights))
         squares = ((shares * panel.offsets).sum(1) - misses).square() / (2 * variances)
-        surprises = -((shares * chances).sum(1) + 0.02).log()
+        surprises = -((shares * chances).sum(1) + 0.003).log()
         return (squares + surprises).sum() + _pull(weights["shared"], weights["own"], _GATE_PULLS)
 
     shape = len(experts), GATE_TERMS

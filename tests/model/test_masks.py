@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from tabdae.model import Masks, originals
+from tabdae.model.masks import sample_cells
+from tabdae.schema import Schema, Variable
+
+SCHEMA = Schema(tuple(Variable(name, "continuous") for name in "abcd"))
+
+
+def beside_a(values):
+    """How often each variable is unknown where a present `a` is asked for."""
+    cells = ~np.isnan(values) & [True, False, False, False]
+    trial = Masks(SCHEMA, values).trial(values, cells, 4, np.random.default_rng(1))
+    return np.isnan(trial.shown).mean(0)
+
+
+def test_independent_gaps_add_nothing_to_a_hidden_cell():
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((4000, 4)) < 0.2, np.nan, 1.0)
+    assert beside_a(values) == pytest.approx([1, 0.2, 0.2, 0.2], abs=0.03)
+
+
+def test_a_hidden_cell_lacks_what_its_gaps_lack_as_often_as_they_do():
+    rng = np.random.default_rng(0)
+    gaps, block = rng.random((4000, 4)) < [0, 0, 0.1, 0.2], rng.random(4000) < 0.25
+    gaps[block, :2] = True
+    gaps[block, 2] = rng.random(block.sum()) < 0.6
+    assert beside_a(np.where(gaps, np.nan, 1.0)) == pytest.approx([1, 1, 0.6, 0.2], abs=0.04)
+
+
+def test_a_trial_asks_for_each_cell_once_and_never_shows_it():
+    rng = np.random.default_rng(0)
+    values, cells = rng.normal(size=(50, 4)), rng.random((50, 4)) < 0.5
+    trial = Masks(SCHEMA, values).trial(values, cells, 3, rng)
+    assert trial.cells(SCHEMA).sum() == cells.sum()
+    assert np.isnan(trial.shown[trial.cells(SCHEMA)]).all()
+    np.testing.assert_array_equal(trial.gathered(trial.truth, 50), np.where(cells, values, np.nan))
+
+
+def test_a_rare_column_gets_its_share_of_validation_cells():
+    present = np.arange(10_000)[:, None] < [10_000, 500]
+    cells = sample_cells(present, 300, 0.2, np.random.default_rng(0))
+    assert cells.sum(0) == pytest.approx([300, 100], rel=0.2)
+
+
+def test_rows_repeated_with_their_gaps_are_copies():
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((200, 4)) < 0.1, np.nan, rng.normal(size=(200, 4)))
+    np.testing.assert_array_equal(originals(np.tile(values, (5, 1)), 4), np.arange(1000) % 200)
+
+
+@pytest.mark.parametrize(("distinct", "rate"), [(True, 0.1), (False, 0.1), (False, 0)])
+def test_rows_that_are_equal_but_for_their_gaps_or_by_chance_are_no_copies(distinct, rate):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(200, 4)).repeat(5, 0) if distinct else rng.integers(4, size=(1000, 4))
+    values = np.where(rng.random(values.shape) < rate, np.nan, values)
+    np.testing.assert_array_equal(originals(values, 4), np.arange(1000))
