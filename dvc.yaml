@@ -183,6 +183,7 @@ stages:
     - src/tabdae/model/experts/neighbours
     - src/tabdae/model/experts/opinion.py
     - src/tabdae/model/experts/outliers.py
+    - src/tabdae/model/experts/related
     - src/tabdae/model/experts/trees.py
     - src/tabdae/model/fitting.py
     - src/tabdae/model/marginals.py
@@ -191,6 +192,7 @@ stages:
     - src/tabdae/model/model.py
     - src/tabdae/model/plan.py
     - src/tabdae/model/relations.py
+    - src/tabdae/model/relatives.py
     - src/tabdae/model/sampling.py
     - src/tabdae/model/scaling.py
     - src/tabdae/model/shapes.py
@@ -250,6 +252,7 @@ stages:
     - src/tabdae/model/experts/neighbours
     - src/tabdae/model/experts/opinion.py
     - src/tabdae/model/experts/outliers.py
+    - src/tabdae/model/experts/related
     - src/tabdae/model/experts/trees.py
     - src/tabdae/model/fitting.py
     - src/tabdae/model/marginals.py
@@ -258,6 +261,7 @@ stages:
     - src/tabdae/model/model.py
     - src/tabdae/model/plan.py
     - src/tabdae/model/relations.py
+    - src/tabdae/model/relatives.py
     - src/tabdae/model/sampling.py
     - src/tabdae/model/scaling.py
     - src/tabdae/model/shapes.py

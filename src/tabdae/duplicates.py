@@ -12,10 +12,10 @@ _MOST_COPIES, _MOST_SHARE = 10, 0.02  # a row that is commoner than both is a mo
 
 def originals(values: np.ndarray, targets: int) -> np.ndarray:
     """For each row, the number of the first row that it is a copy of, or else its own: (rows,)."""
-    own, digests = np.arange(len(values)), _digests(values)
-    _, firsts, groups, sizes = np.unique(digests.sum(1), True, True, True)
+    own, hashes = np.arange(len(values)), digests(values)
+    _, firsts, groups, sizes = np.unique(hashes.sum(1), True, True, True)
     copied = (sizes[groups] > 1) & (sizes[groups] <= max(_MOST_COPIES, _MOST_SHARE * len(values)))
-    if not copied.any() or _equal_by_chance(digests, np.isnan(values[:, :targets]), copied):
+    if not copied.any() or _equal_by_chance(hashes, np.isnan(values[:, :targets]), copied):
         return own
     return np.where(copied, firsts[groups], own)
 
@@ -25,15 +25,15 @@ def distinct(values: np.ndarray, targets: int) -> np.ndarray:
     return values[originals(values, targets) == np.arange(len(values))]
 
 
-def _equal_by_chance(digests: np.ndarray, missing: np.ndarray, copied: np.ndarray) -> bool:
+def _equal_by_chance(hashes: np.ndarray, missing: np.ndarray, copied: np.ndarray) -> bool:
     """Whether gaps have a twin, equal elsewhere and with the cell present, as cells have a copy.
 
     In a table with no gaps, the sign is twins that differ in one cell.
     """
-    whole, twinned = digests.sum(1), np.zeros(missing.shape, bool)
+    whole, twinned = hashes.sum(1), np.zeros(missing.shape, bool)
     _, equals, copies = np.unique(whole, False, True, True)
     for target, gaps in enumerate(missing.T):
-        _, groups, sizes = np.unique(whole - digests[:, target], False, True, True)
+        _, groups, sizes = np.unique(whole - hashes[:, target], False, True, True)
         present = np.bincount(groups, ~gaps, len(sizes))[groups]
         twinned[:, target] = present > np.where(gaps, 0, copies[equals])
     if missing.sum() >= _FEWEST_GAPS:
@@ -41,7 +41,7 @@ def _equal_by_chance(digests: np.ndarray, missing: np.ndarray, copied: np.ndarra
     return bool(twinned.mean(0).max() > _TWINNED * copied.mean())
 
 
-def _digests(values: np.ndarray) -> np.ndarray:
+def digests(values: np.ndarray) -> np.ndarray:
     """A hash of each cell with its column, so that a row's is their sum: (rows, slots)."""
     bits = (np.nan_to_num(values, nan=np.inf) + 0.0).view(np.uint64)
     keys = np.random.default_rng(0).integers(2**63, size=(2, values.shape[1]), dtype=np.uint64) | 1

@@ -7,7 +7,7 @@ import typer
 
 from tabdae.cli.options import Modelling, ModelPath, Reading, TablePath
 from tabdae.cli.terminal import progress, say, show_grid
-from tabdae.report.wording import counted, error_in_units, percent
+from tabdae.report.wording import ERROR_TITLES, counted, error_in_units, percent
 
 if TYPE_CHECKING:
     from tabdae.imputer.evaluating import Evaluation
@@ -75,12 +75,11 @@ def evaluate(
 
 
 def _show_scores(result: "Evaluation") -> None:
-    rows = []
+    rows, errors = [], {key: title for key, title in ERROR_TITLES.items() if key in result.scores}
     for name, row in result.scores.iterrows():
-        column = result.encoder.column(name)
-        errors = (error_in_units(column, row[k]) for k in ("error", "linear_error", "naive_error"))
-        rows.append([name, row["kind"], f"{row['missing']:,}", *errors, row["verdict"]])
-    header = ["column", "kind", "gaps", "error", "linear", "mean or mode", "verdict"]
+        sizes = (error_in_units(result.encoder.column(name), row[key]) for key in errors)
+        rows.append([name, row["kind"], f"{row['missing']:,}", *sizes, row["verdict"]])
+    header = ["column", "kind", "gaps", *errors.values(), "verdict"]
     show_grid(header, rows, right=header[2:-1], result=True)
 
 
@@ -89,6 +88,8 @@ def _show_conclusions(result: "Evaluation") -> None:
 
     hidden = counted(result.scores["hidden"].sum(), "known cell")
     say(f"\nHid {hidden} in {counted(result.rounds, 'round')}; ± is a root mean squared error.")
+    if result.keys:
+        say(f"Rows belong together: {result.keys}. Cells were hidden in runs where gaps are.")
     if not result.refitted:
         say("If the model learned from these very rows, the errors are too low.")
     if result.coverage:

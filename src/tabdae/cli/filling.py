@@ -102,7 +102,7 @@ class Filling:
 
         request = self.request
         with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
-            filled = self.imputer.fill(table.frame, self.reference)[self.holed]
+            filled = self.imputer.fill(numbered(table), self.reference)[self.holed]
         ends, like = self._intervals(table, filled) if request.level else (None, {})
         contents = [table.content(request.output, filled, ends, like, self.in_folder)]
         fills = table.fills(filled)
@@ -114,7 +114,7 @@ class Filling:
     def _intervals(self, table: Table, filled: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
         """Their ends, and the column that each of those is about."""
         names = {column.name: name for name, column in modelled(self.imputer, table).items()}
-        sides = self.imputer.intervals(table.frame, self.request.level or 0, self.reference)
+        sides = self.imputer.intervals(numbered(table), self.request.level or 0, self.reference)
         written = filled.notna()  # a cell that does not apply has no interval
         return _side_by_side([s.rename(columns=names).where(written) for s in sides], self.holed)
 
@@ -133,12 +133,17 @@ class Drawing:
         from tabdae.imputer.sampling import completed
 
         filling, fitted = self.filling, self.filling.imputer.fitted_
-        query = fitted.query(table.frame, filling.reference)
+        query = fitted.query(numbered(table), filling.reference)
         with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
             censored = filling.imputer.fill_censored
             drawn = completed(fitted, query, self.seed, self.number, table.start, censored)
         drawn = drawn.set_axis(table.frame.columns, axis=1)[filling.holed]
         return Done([table.content(self.paths[0], drawn, bare=filling.in_folder)])
+
+
+def numbered(table: Table) -> pd.DataFrame:
+    """A chunk's rows under their numbers in the table, by which the reference knows them."""
+    return table.frame.set_axis(pd.RangeIndex(table.start, table.start + len(table.frame)))
 
 
 def _side_by_side(

@@ -104,6 +104,14 @@ class Modelling:
         list[str] | None,
         _option("COLUMN=FORMULA", "What a column equals, or None for no identity. Repeatable."),
     ] = None
+    group: Annotated[
+        list[str] | None,
+        _option("COLUMN", "Whose row it is, or none; twice if two groups cross. Found by default."),
+    ] = None
+    time: Annotated[
+        str | None,
+        _option("COLUMN", "What orders a group's rows, or 'row order', or none. Found by default."),
+    ] = None
     device: Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where to train.")] = "auto"
 
 

@@ -31,7 +31,17 @@ def prepare(
 
 
 def load(model: Path, reading: Reading, modelling: Modelling) -> "Imputer":
-    for name in ("effort", "exclude", "bounds", "kind", "order", "applies", "derived"):
+    for name in (
+        "effort",
+        "exclude",
+        "bounds",
+        "kind",
+        "order",
+        "applies",
+        "derived",
+        "group",
+        "time",
+    ):
         if (vars(modelling) | vars(reading))[name]:
             raise ValueError(f"--{name} is settled by a saved model; pass it to tabdae fit")
     from tabdae.imputer.estimator import Imputer
@@ -112,6 +122,10 @@ def new_imputer(reading: Reading, modelling: Modelling) -> "Imputer":
         "device": modelling.device,
         **rules.declared(reading, modelling),
     }
+    if modelling.group:
+        options["group"] = None if modelling.group == ["none"] else modelling.group
+    if modelling.time:
+        options["time"] = None if modelling.time == "none" else modelling.time
     from tabdae.imputer.estimator import Imputer
 
     return Imputer(modelling.effort or "default", random_state=modelling.seed, **options)

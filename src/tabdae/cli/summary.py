@@ -9,7 +9,7 @@ from tabdae.cli import rules
 from tabdae.cli.steps import modelled
 from tabdae.cli.terminal import say, show_grid
 from tabdae.cli.unknown import MOST_LABELS, Unknown
-from tabdae.report.wording import counted, error_in_units
+from tabdae.report.wording import counted, error_in_units, percent
 from tabdae.table.files import Table
 from tabdae.table.files.formats import FORMATS
 from tabdae.table.files.options import shown
@@ -81,6 +81,7 @@ def show_columns(
     rules.show(imputer, columns)
     if learned and learned < table.rows:
         say(f"Learned from a sample of {counted(learned, 'row')}, drawn from the whole table.")
+    _show_keys(imputer, consulted=learned is not None and filled is not None)
     say("")
     show_grid(header, rows, right=header[2:])
     if (cells := imputer.fitted_.model.counts.max()) < _ENOUGH_ROWS:
@@ -98,6 +99,19 @@ def listed(items: Iterable[str]) -> str:
     words = list(items)
     rest = len(words) - _MOST_LISTED
     return ", ".join(words[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _show_keys(imputer: "Imputer", consulted: bool) -> None:
+    fitted = imputer.fitted_
+    if not fitted.keys:
+        return
+    say(f"Rows belong together: {fitted.keys}; see --group and --time.")
+    if not consulted:
+        say("A saved model fills each row by itself; fill without --model uses related rows too.")
+        return
+    say(f"Related rows cut the error on held-out cells by {percent(max(fitted.model.gain, 0))}.")
+    if fitted.constants:
+        say(f"Constant within each group, and kept so: {listed(fitted.constants)}.")
 
 
 def _show_unfilled(table: ReadSummary, imputer: "Imputer", filled: Mapping[str, int]) -> None:

@@ -17,8 +17,9 @@ from sklearn.utils import Tags
 from tabdae import storage
 from tabdae.dae.device import usual_settings
 from tabdae.imputer import fitting, intervals, lazy, predicting, sampling, summary
-from tabdae.imputer.fitted import MIGRATIONS, Fitted, has_names
-from tabdae.model import Effort, Reference
+from tabdae.imputer.fitted import MIGRATIONS, Fitted, Lent, has_names
+from tabdae.imputer.keys import Keys
+from tabdae.model import Effort
 from tabdae.table import rule_wording
 from tabdae.table.frames import like, to_pandas
 from tabdae.table.kinds import ColumnKind
@@ -32,8 +33,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Learns one model of a table, and predicts any of its cells from the others.
 
     A table is a pandas or Polars frame or a 2-D array, and results are of the same kind. Where a
-    method takes a `reference`, it also consults that table's most similar rows, which it never
-    keeps. `fit`, `transform` and `lend` also take a Dask frame.
+    method takes a `reference`, it also consults that table's similar and related rows, which it
+    never keeps. `fit`, `transform` and `lend` also take a Dask frame.
 
     >>> imputer = Imputer(random_state=0).fit(frame)
     >>> filled = imputer.transform(new_rows, reference=frame)
@@ -52,6 +53,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     fill_censored : whether cells such as `<0.5` are replaced by a value beyond their bound
     columns : the columns to fill; by default all that can be
     exclude : columns that are never used to predict the others
+    group : the column that says whose row it is, or a list of two that cross; None for none
+    time : the column that puts a group's rows in order, or "row order"; None for none
     gce_q, gce_truncate : generalized cross entropy, for tables with many wrong labels
     """
 
@@ -70,6 +73,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         fill_censored: bool = False,
         columns: Collection[Hashable] | None = None,
         exclude: Collection[Hashable] | None = None,
+        group: Hashable | list[Hashable] = "auto",
+        time: Hashable = "auto",
         gce_q: float = 0.0,
         gce_truncate: float = 0.0,
     ) -> None:
@@ -85,6 +90,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.fill_censored = fill_censored
         self.columns = columns
         self.exclude = exclude
+        self.group = group
+        self.time = time
         self.gce_q = gce_q
         self.gce_truncate = gce_truncate
 
@@ -205,7 +212,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return Advisor.learn(self._fitted, X, target, costs, progress)
 
     @usual_settings()
-    def lend(self, reference: Any) -> Reference | None:
+    def lend(self, reference: Any) -> Lent | None:
         """`reference` indexed once, to pass in its place to many calls."""
         fitted = self._fitted
         if lazy.is_lazy(reference):
@@ -237,6 +244,9 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.applies_ = rule_wording.conditions(constraints, names)
         self.derived_ = rule_wording.formulas(constraints, names)
         self.codes_ = rule_wording.found_codes(fitted.encoder)
+        keys = fitted.keys or Keys()
+        self.group_ = [keys.group, keys.crossed] if keys.crossed else keys.group
+        self.time_ = keys.time
         self.n_features_in_ = len(self.kinds_)
         if fitted.named:
             self.feature_names_in_ = np.array(list(self.kinds_), dtype=object)
@@ -283,7 +293,7 @@ class _Saved:
 
 
 def _filled(
-    fitted: Fitted, reference: Reference | None, censored: bool, frame: pd.DataFrame
+    fitted: Fitted, reference: Lent | None, censored: bool, frame: pd.DataFrame
 ) -> pd.DataFrame:
     return _restore(
         frame, predicting.fill(fitted, fitted.query(frame, reference), censored=censored)

@@ -14,10 +14,13 @@ from sklearn.exceptions import ConvergenceWarning
 from tabdae.dae.baselines import LinearBaseline, MeanBaseline
 from tabdae.dae.corruption import CorruptedRows
 from tabdae.imputer.estimator import Imputer
+from tabdae.imputer.fitted import Lent
 from tabdae.imputer.fitting import draw_seed
+from tabdae.imputer.keys import Keys, find_keys
 from tabdae.imputer.predicting import UnfilledWarning
 from tabdae.imputer.scoring import UNPREDICTABLE, Trials, score
-from tabdae.model import Masks, Reference, originals
+from tabdae.imputer.timeline import Course, Timeline
+from tabdae.model import Masks, originals
 from tabdae.table.columns import Continuous
 from tabdae.table.encoder import Encoder
 from tabdae.table.frames import to_pandas
@@ -42,6 +45,8 @@ class Evaluation:
     confidence: np.ndarray  # (hidden labels, 2): the chance given to a fill, and if it was right
     rounds: int
     refitted: bool
+    keys: Keys | None = None  # if rows belong together
+    courses: tuple[Course, ...] = ()
 
     @property
     def unpredictable(self) -> list[str]:
@@ -67,6 +72,7 @@ def evaluate(
 
     A hidden cell is filled as a real gap would be: with the row's other hidden cells shown, but
     without the cells that the table lacks together with it, and without the copies of its row.
+    Where a subject's gaps come in runs, so do its hidden cells.
     An unfitted `imputer` lends its options to a new fit in each round. A fitted one is scored as
     it is, which is fair only on rows that it has not learned from.
     """
@@ -94,20 +100,29 @@ def evaluate(
         frame = frame.reindex(columns=frame.columns.union(unread, sort=False))
     generator = np.random.default_rng(seed)
     values, targets = encoder.encode(frame), encoder.schema.targets
-    masks, firsts = Masks(encoder.schema, values), originals(values, targets)
+    keys = find_keys(encoder, frame, values, imputer.get_params()) if refit else None
+    timeline = keys and Timeline(keys, encoder, frame, values)
+    masks = Masks(encoder.schema, values)
+    firsts = originals(np.hstack([values, timeline.keys]) if timeline else values, targets)
     rows = np.sort(generator.permutation(np.unique(firsts))[:_MOST_ROWS])
     truth = values[rows, :targets]
-    hidden = _deal(~np.isnan(truth), generator) == np.arange(rounds)[:, None, None]
+    folds = _deal(~np.isnan(truth), generator)
+    if timeline:
+        folds = timeline.in_runs(folds, rows, FOLDS, generator)
+    hidden = folds == np.arange(rounds)[:, None, None]
 
     def advance(share: float) -> None:
         progress((len(results) + share) / rounds)
 
     results: list[_Round] = []
+    interpolated = np.full(truth.shape, np.nan)
     for cells in hidden:
         in_table = np.zeros((len(frame), targets), bool)
         in_table[rows] = cells
         holed = _hide(frame, encoder, in_table[firsts])
         reference = imputer.fit(holed, progress=advance).lend(holed) if refit else None
+        if timeline:
+            interpolated[cells] = timeline.interpolated(in_table[firsts])[rows][cells]
         trial = masks.trial(values[rows], cells, _TURNS, generator)
         covered = encoder.schema.missing(trial.shown) & ~encoder.schema.missing(
             values[rows[trial.rows]]
@@ -123,10 +138,12 @@ def evaluate(
     fills, chances, held, (naive, linear) = (
         np.select(list(hidden), part, np.nan) for part in zip(*results, strict=True)
     )
-    trials = Trials(truth, fills, naive, linear, held[LEVELS.index(0.9)])
+    trials = Trials(
+        truth, fills, naive, linear, held[LEVELS.index(0.9)], interpolated if keys else None
+    )
     labelled, bounded = ~np.isnan(chances + fills), ~np.isnan(held[0])
     return Evaluation(
-        scores=score(encoder, given, trials, imputer.fitted_.filled),
+        scores=score(encoder, given, trials, imputer.fitted_.filled, keys.names if keys else ()),
         encoder=encoder,
         gaps=given.isna(),
         observed=truth,
@@ -137,6 +154,8 @@ def evaluate(
         confidence=np.column_stack([chances[labelled], (fills == truth)[labelled]]),
         rounds=rounds,
         refitted=refit,
+        keys=keys,
+        courses=timeline.courses(imputer, frame) if timeline and imputer.fitted_.keys else (),
     )
 
 
@@ -150,14 +169,14 @@ def _deal(known: np.ndarray, generator: np.random.Generator) -> np.ndarray:
 
 
 def _hide(frame: pd.DataFrame, encoder: Encoder, hidden: np.ndarray) -> pd.DataFrame:
-    holed = frame.reset_index(drop=True)
+    holed = frame.reset_index(drop=True)  # a row may be there several times
     for name, cells in zip(encoder.schema.names, hidden.T, strict=False):
         holed[name] = holed[name][~cells].reindex(holed.index)
-    return holed
+    return holed.set_axis(frame.index)
 
 
 def _fills(
-    imputer: Imputer, reference: Reference | None, rows: pd.DataFrame, encoder: Encoder
+    imputer: Imputer, reference: Lent | None, rows: pd.DataFrame, encoder: Encoder
 ) -> np.ndarray:
     with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
         filled = to_pandas(imputer.transform(rows, reference))
@@ -166,7 +185,7 @@ def _fills(
 
 def _play(
     imputer: Imputer,
-    reference: Reference | None,
+    reference: Lent | None,
     asked: pd.DataFrame,
     encoder: Encoder,
     truth: np.ndarray,

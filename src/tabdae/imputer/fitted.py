@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from tabdae.model import Model, Others, Reference, from_format_1
+from tabdae.imputer.keys import ROW_ORDER, Keys
+from tabdae.model import History, Model, Others, Reference, from_format_1
 from tabdae.table.encoder import Encoder
 from tabdae.table.frames import to_pandas
 from tabdae.table.missing_codes import marked
@@ -22,6 +23,24 @@ class Query(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Lent:
+    """A reference, indexed for one model."""
+
+    similar: Reference
+    history: History | None  # None if rows are independent
+    index: pd.Index  # the frame's
+
+    def rows(self, frame: pd.DataFrame) -> np.ndarray | None:
+        """Its rows that have the labels of `frame`'s, if it has them all."""
+        if self.index.equals(frame.index):
+            return np.arange(len(frame))
+        if not self.index.is_unique or self.index.nlevels != frame.index.nlevels:
+            return None
+        rows = self.index.get_indexer(frame.index)
+        return rows if (rows >= 0).all() else None
+
+
+@dataclass(frozen=True)
 class Fitted:
     """Weights, column summaries, labels and vocabulary; no row, identifier or text."""
 
@@ -30,6 +49,14 @@ class Fitted:
     filled: tuple[int, ...]  # the targets whose gaps are filled
     named: bool  # false after a fit on an array, whose columns are known by position
     seed: int
+    keys: Keys | None = None  # None if rows are independent
+
+    @property
+    def constants(self) -> list[str]:
+        """The columns that are constant within each subject."""
+        related = self.model.experts.related
+        found = np.flatnonzero(related.roles.constant) if related else []
+        return [self.model.schema.names[target] for target in found]
 
     def query(self, table: Any, reference: Any = None, absent: Collection[Hashable] = ()) -> Query:
         """`table` may lack the `absent` columns, and those that are never inputs."""
@@ -38,15 +65,27 @@ class Fitted:
         values = self.encoder.encode(frame, [*absent, *never_read])
         lent = self.lend(reference)
         unsure = [self.encoder.index(column) for column in absent]
-        return Query(frame, values, lent.others(self.model.scale(values), unsure) if lent else None)
+        others = lent.similar.others(self.model.scale(values), unsure) if lent else None
+        if others and lent and lent.history and self.keys:
+            keys, in_order = self.keys.read(self.encoder, frame), self.keys.time == ROW_ORDER
+            kin = lent.history.kin(keys, values, lent.rows(frame), unsure, in_order)
+            others = others._replace(kin=kin)
+        return Query(frame, values, others)
 
-    def lend(self, reference: Any) -> Reference | None:
-        if isinstance(reference, Reference):
-            if not reference.serves(self.model.experts.autoencoder):
-                raise ValueError("this reference was prepared by another imputer; call lend again")
+    def lend(self, reference: Any) -> Lent | None:
+        if isinstance(reference, Lent) and not reference.similar.serves(
+            self.model.experts.autoencoder
+        ):
+            raise ValueError("this reference was prepared by another imputer; call lend again")
+        if reference is None or isinstance(reference, Lent):
             return reference
         try:
-            return None if reference is None else self.model.index(self.query(reference).values)
+            frame, values, _ = self.query(reference)
+            similar, related, history = self.model.index(values), self.model.experts.related, None
+            if similar and related and self.keys:
+                keys = self.keys.read(self.encoder, frame)
+                history = related.index(self.model.schema, keys, values)
+            return Lent(similar, history, frame.index) if similar else None
         except ValueError as error:
             raise ValueError(f"in the reference, {error}") from None
 

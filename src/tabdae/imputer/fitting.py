@@ -10,6 +10,7 @@ import numpy as np
 from tabdae.dae.device import choose_device
 from tabdae.imputer import lazy
 from tabdae.imputer.fitted import Fitted, has_names
+from tabdae.imputer.keys import find_keys, listed
 from tabdae.model import Plan, fit_model
 from tabdae.table.columns import Kept
 from tabdae.table.encoder import Encoder
@@ -29,9 +30,9 @@ def fit(
     encoder = Encoder.fit(
         sample.frame, **declared, seed=seed, drawn_from=sample.sampler.rows, private=not one_off
     )
-    excluded = {encoder.column(label).name for label in _labels(options["exclude"])}
+    excluded = {encoder.column(label).name for label in listed(options["exclude"])}
     if options["columns"] is not None:  # what is neither read nor filled must not be stored
-        unused = excluded - {encoder.column(label).name for label in _labels(options["columns"])}
+        unused = excluded - {encoder.column(label).name for label in listed(options["columns"])}
         kept = (Kept(c.name, "identifier") if c.name in unused else c for c in encoder.columns)
         encoder = replace(encoder, columns=tuple(kept))
     schema = encoder.schema
@@ -40,7 +41,7 @@ def fit(
         raise ValueError(f"the table has no column that can be predicted, only {found}; see kinds")
     filled = list(range(schema.targets))
     if options["columns"] is not None:
-        filled = sorted({encoder.target(label) for label in _labels(options["columns"])})
+        filled = sorted({encoder.target(label) for label in listed(options["columns"])})
     learned = sample.learned(encoder)
     values, wanted = encoder.encode(learned), None
     unrounded = [str(label) for label, kind in (options["kinds"] or {}).items() if kind == "number"]
@@ -48,6 +49,7 @@ def fit(
         encoder, learned, values, options["applies"], options["derived"], unrounded, excluded
     )
     encoder = encoder.without_levels(constraints.terms)
+    keys = find_keys(encoder, learned, values, options, sample.is_whole)
     if one_off and len(values) == sample.sampler.rows:
         wanted = [target for target in filled if np.isnan(values[:, target]).any()]
     model = fit_model(
@@ -62,9 +64,10 @@ def fit(
         progress,
         wanted=wanted,
         constraints=constraints,
+        keyed=keys and keys.keyed(encoder, learned, options),
     )
     named = isinstance(table, Sample) or has_names(table)
-    return Fitted(encoder, model, tuple(filled), named, seed)
+    return Fitted(encoder, model, tuple(filled), named, seed, keys if model.with_related else None)
 
 
 def draw_sample(table: Any, seed: int, kinds: Mapping[Hashable, str] | None) -> Sample:
@@ -112,9 +115,3 @@ def _check(options: Mapping[str, Any]) -> None:
         raise ValueError(f"gce_q must be between 0 and 1, got {q!r}")
     if not (isinstance(truncate, Real) and 0 <= float(truncate) < 1):
         raise ValueError(f"gce_truncate must be at least 0 and below 1, got {truncate!r}")
-
-
-def _labels(option: Any) -> list[Hashable]:
-    if isinstance(option, Iterable) and not isinstance(option, str):
-        return list(option)
-    return [] if option is None else [option]

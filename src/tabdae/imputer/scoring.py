@@ -12,6 +12,7 @@ UNPREDICTABLE = "cannot be predicted"
 _FEWEST_CELLS = 10
 _SLIGHT, _GOOD = 0.05, 0.4  # shares of the mean or mode's error that the model saves
 _FIELDS = ["kind", "missing", "hidden", "error", "linear_error", "naive_error", "coverage"]
+_ERRORS = "error", "linear_error", "naive_error", "interpolation_error"
 
 
 class Trials(NamedTuple):
@@ -22,10 +23,15 @@ class Trials(NamedTuple):
     naive: np.ndarray
     linear: np.ndarray
     held: np.ndarray  # 1 where the 90% interval held the truth
+    interpolated: np.ndarray | None = None  # if rows belong together
 
 
 def score(
-    encoder: Encoder, frame: pd.DataFrame, trials: Trials, filled: Collection[int]
+    encoder: Encoder,
+    frame: pd.DataFrame,
+    trials: Trials,
+    filled: Collection[int],
+    keys: Collection[str] = (),
 ) -> pd.DataFrame:
     """For each column: its kind, its missing and hidden cells, errors, coverage and verdict.
 
@@ -39,17 +45,21 @@ def score(
         row = {"kind": kind, "missing": frame[name].isna().sum(), "hidden": 0}
         if (target := targets.get(name)) is not None:
             hidden = ~np.isnan(trials.fills[:, target])
-            cells = Trials(*(part[hidden, target] for part in trials))
+            cells = Trials(*(part[hidden, target] for part in trials if part is not None))
             row |= _score_column(cells, target < schema.continuous)
+        if name in keys and not row["hidden"]:
+            row["verdict"] = "a key, never hidden"
         rows[name] = {"verdict": "never filled"} | row
-    return pd.DataFrame(rows.values(), pd.Index(rows, name="column"), [*_FIELDS, "verdict"])
+    fields = [*_FIELDS, *["interpolation_error"] * (trials.interpolated is not None), "verdict"]
+    return pd.DataFrame(rows.values(), pd.Index(rows, name="column"), fields)
 
 
 def _score_column(cells: Trials, continuous: bool) -> dict[str, Any]:
     count = len(cells.truth)
     if not count:
         return {"verdict": "too few cells to tell"}
-    sizes = np.abs(np.stack([cells.fills, cells.linear, cells.naive]) - cells.truth)
+    guesses = [cells.fills, cells.linear, cells.naive, cells.interpolated]
+    sizes = np.abs(np.stack([one for one in guesses if one is not None]) - cells.truth)
     if continuous:
         errors = np.hypot.reduce(sizes / np.sqrt(count), axis=1)  # squares might overflow
     else:
@@ -57,9 +67,9 @@ def _score_column(cells: Trials, continuous: bool) -> dict[str, Any]:
         errors = sizes.mean(1)
     return {
         "hidden": count,
-        **dict(zip(("error", "linear_error", "naive_error"), errors, strict=True)),
+        **dict(zip(_ERRORS, errors, strict=False)),
         "coverage": cells.held.mean(),
-        "verdict": _verdict(errors, sizes),
+        "verdict": _verdict(errors[:3], sizes[:3]),
     }
 
 

@@ -7,7 +7,7 @@ from tabdae.imputer.fitted import Fitted
 
 def summary(fitted: Fitted, with_reference: bool) -> pd.DataFrame:
     model, rows = fitted.model, {}
-    calibration = model.with_reference if with_reference else model.alone
+    calibration = (model.with_related or model.with_reference) if with_reference else model.alone
     for column in fitted.encoder.columns:
         row = {"kind": column.kind, "input": False, "filled": False}
         if column.variable:

@@ -5,6 +5,10 @@ from tabdae.model.batching import batches
 from tabdae.model.distribution import Distribution
 from tabdae.model.experts.neighbours.search import Others, Reference
 from tabdae.model.experts.opinion import Cells
+from tabdae.model.experts.related.expert import Keyed
+from tabdae.model.experts.related.history import History
+from tabdae.model.experts.related.search import Candidate, search
+from tabdae.model.experts.related.series import Series
 from tabdae.model.fitting import fit_model
 from tabdae.model.masks import Masks
 from tabdae.model.migrations import from_format_1
@@ -13,17 +17,22 @@ from tabdae.model.plan import Effort, Plan
 from tabdae.model.sampling import draw
 
 __all__ = [
+    "Candidate",
     "Cells",
     "Distribution",
     "Effort",
+    "History",
+    "Keyed",
     "Masks",
     "Model",
     "Others",
     "Plan",
     "Reference",
+    "Series",
     "batches",
     "draw",
     "fit_model",
     "from_format_1",
     "originals",
+    "search",
 ]

@@ -13,13 +13,17 @@ from tabdae.model.experts.autoencoder.ensemble import Autoencoder
 from tabdae.model.experts.experts import Experts
 from tabdae.model.experts.neighbours.search import Reference
 from tabdae.model.experts.opinion import Question
+from tabdae.model.experts.related.expert import Related
+from tabdae.model.experts.related.history import History, Kin
 from tabdae.model.marginals import Histograms
 from tabdae.model.masks import Trial
 from tabdae.model.model import Calibration, Model
 from tabdae.model.relations import find_relations
+from tabdae.model.relatives import with_recorded
 from tabdae.model.scaling import Scaling
 from tabdae.model.stack import Opinions, Panel
 from tabdae.model.stacking import Validation, fit_stack
+from tabdae.schema import Schema
 
 _GAP_ROWS = 4000
 _PRIOR_GAPS = 5  # what it counts for that gaps are as hard as validation cells
@@ -49,10 +53,7 @@ def calibrate(
         return Calibration(*fit_stack(schema, names, cells, counts, histograms), np.empty(0))
 
     def fills(model: Model, answers: Answers) -> np.ndarray:
-        shown = np.where(np.isnan(trial.shown), np.nan, values[trial.rows])
-        parts = zip(batches(schema, len(shown)), answers, strict=True)
-        filled = [model.completed(shown[rows], model.stacked(*pair)) for rows, pair in parts]
-        return np.vstack(filled)[: len(validation.rows)]
+        return _fills(model, answers, values, trial, validation)
 
     unaided = [(q, {k: v for k, v in said.items() if k != "neighbours"}) for q, said in answers]
     alone = calibration(unaided)
@@ -62,7 +63,7 @@ def calibrate(
     relations = find_relations(experts.autoencoder, scaling, scaled, validation, means)
     model = replace(model, relations=relations, constraints=constraints)
 
-    truth = np.where(validation.cells(schema), values[validation.rows, : schema.targets], np.nan)
+    truth = _truth(schema, values, validation)
     hardness = _hardness(experts.autoencoder, scaling, scaled, validation)
     return replace(
         model,
@@ -72,6 +73,37 @@ def calibrate(
             model, schema.likeliest(scaling.average[None], experts.frequencies[None]), truth, 1
         ),
     )
+
+
+def relate(
+    model: Model,
+    related: Related,
+    history: History,
+    values: np.ndarray,
+    validation: Trial,
+    scant: Trial,
+    generator: np.random.Generator,
+) -> Model:
+    """A calibrated `model`, with the expert of related rows and a stack that includes it."""
+    schema, experts = model.schema, replace(model.experts, related=related)
+    scaled, trial = (
+        model.scale(values),
+        Trial(*map(np.concatenate, zip(validation, scant, strict=True))),
+    )
+    kin = history.hidden(trial.rows, trial.cells(schema).argmax(1), generator)
+    shown = with_recorded(np.where(np.isnan(trial.shown), np.nan, values[trial.rows]), kin)
+    answers = _ask(experts, scaled, trial._replace(shown=model.scale(shown)), kin)
+    names, (panel, *rest) = list(answers[0][1]), _gather(experts, answers, trial.truth)
+    constant = torch.from_numpy(related.roles.constant)[panel.targets]
+    stacked = panel.answered[:, names.index("related")] & ~constant
+    cells = Validation(Panel(*(part[stacked] for part in panel)), *(part[stacked] for part in rest))
+    fitted = fit_stack(schema, names, cells, model.counts, model.alone.shapes.histograms)
+    calibration = Calibration(*fitted, np.empty(0))
+    model = replace(model, experts=experts, with_related=calibration)
+    hardness = _hardness(experts.autoencoder, model.scaling, scaled, validation)
+    truth = _truth(schema, values, validation)
+    errors = _errors(model, _fills(model, answers, values, trial, validation), truth, hardness)
+    return replace(model, with_related=replace(calibration, errors=errors))
 
 
 def carry_over(model: Model, final: Experts, validation: Trial) -> Model:
@@ -92,21 +124,38 @@ def carry_over(model: Model, final: Experts, validation: Trial) -> Model:
     scored = validation.cells(schema)[:, : schema.continuous]
     shrinkage = ((before - after) * scored).sum(0) / (scored.sum(0) + 1)
 
-    def widened(calibration: Calibration) -> Calibration:
+    def widened(calibration: Calibration, following: bool = False) -> Calibration:
         slopes = calibration.stack.spreads.copy()
-        slopes[:, 0] += shrinkage
+        slopes[:, 0] += shrinkage * (
+            1 - slopes[:, 2] if following else 1
+        )  # another expert's spread
         return replace(calibration, stack=replace(calibration.stack, spreads=slopes))
 
     alone, lent = widened(model.alone), widened(model.with_reference)
-    return replace(model, experts=final, alone=alone, with_reference=lent)
+    related = model.with_related and widened(model.with_related, following=True)
+    return replace(model, experts=final, alone=alone, with_reference=lent, with_related=related)
 
 
-def _ask(experts: Experts, scaled: np.ndarray, trial: Trial) -> Answers:
+def _truth(schema: Schema, values: np.ndarray, validation: Trial) -> np.ndarray:
+    return np.where(validation.cells(schema), values[validation.rows, : schema.targets], np.nan)
+
+
+def _fills(
+    model: Model, answers: Answers, values: np.ndarray, trial: Trial, validation: Trial
+) -> np.ndarray:
+    """Of the `validation` rows, with which the `trial` begins."""
+    shown = np.where(np.isnan(trial.shown), np.nan, values[trial.rows])
+    parts = zip(batches(model.schema, len(shown)), answers, strict=True)
+    filled = [model.completed(shown[rows], model.stacked(*pair)) for rows, pair in parts]
+    return np.vstack(filled)[: len(validation.rows)]
+
+
+def _ask(experts: Experts, scaled: np.ndarray, trial: Trial, kin: Kin | None = None) -> Answers:
     """A row's neighbours are all the other rows, as they will be to a real gap."""
     schema, others = experts.autoencoder.schema, None
     if experts.neighbours:
         reference = Reference(experts.autoencoder, experts.neighbours.search, scaled)
-        others = reference.others(scaled[trial.rows])
+        others = reference.others(scaled[trial.rows])._replace(kin=kin)
     answers = []
     for rows in batches(schema, len(trial.rows)):
         question = experts.question(trial.shown[rows], trial.cells(schema)[rows])

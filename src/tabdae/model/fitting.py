@@ -7,8 +7,8 @@ import numpy as np
 
 from tabdae.constraints import Constraints
 from tabdae.dae.device import choose_device, usual_settings
-from tabdae.duplicates import distinct
-from tabdae.model.calibration import calibrate, carry_over
+from tabdae.duplicates import originals
+from tabdae.model.calibration import calibrate, carry_over, relate
 from tabdae.model.covariate_shift import CovariateShift
 from tabdae.model.experts import boosting
 from tabdae.model.experts.autoencoder.training import Options, Training
@@ -16,6 +16,7 @@ from tabdae.model.experts.experts import Experts
 from tabdae.model.experts.neighbours.metric import learn_metric
 from tabdae.model.experts.neighbours.search import Reference, SearchSettings
 from tabdae.model.experts.neighbours.votes import Neighbours
+from tabdae.model.experts.related.expert import Keyed, Related
 from tabdae.model.marginals import frequencies
 from tabdae.model.masks import Masks, sample_cells
 from tabdae.model.model import Model
@@ -28,6 +29,7 @@ _VALIDATION_SHARE = 0.2
 _VALIDATION_CELLS = 300, 12_000  # of each target, if it has them; and else of all together
 _TURNS = 24  # in which a validation row is asked for its cells
 _TILT = 0.3  # for numbers; among labels it would starve the rare ones
+_LEAST_GAIN = 0.02  # the share of the error that related rows must save, unless they are declared
 
 
 @usual_settings()
@@ -44,13 +46,17 @@ def fit_model(
     compare: bool = True,
     wanted: Collection[int] | None = None,
     constraints: Constraints | None = None,
+    keyed: Keyed | None = None,
 ) -> Model:
     """`withheld` variables are predicted, but never read. `progress` gets shares up to 1.
 
     Without `compare` the model does not learn to use a reference. Targets that are not `wanted`
-    get no trees.
+    get no trees. A table that is `keyed` gets the expert of related rows.
     """
-    values, generator = distinct(values, schema.targets), np.random.default_rng(seed)
+    kept = np.unique(
+        originals(np.hstack([values, keyed.keys]) if keyed else values, schema.targets)
+    )
+    values, generator = values[kept], np.random.default_rng(seed)
     plan, masks = Plan.choose(effort, *values.shape), Masks(schema, values)
     scaling = Scaling.fit(schema, values)
     scaled = scaling.scale(schema, values)
@@ -84,9 +90,19 @@ def fit_model(
     trees, refitted = (tuple(pair[side] for pair in forests) for side in (0, 1))
     experts = Experts(autoencoder, frequencies(schema, scaled[learned]), trees, neighbours)
     model = calibrate(experts, scaling, values, validation, scant, constraints or Constraints())
+    related = None
+    if keyed and neighbours:
+        keyed = keyed._replace(keys=keyed.keys[kept])
+        related, history = Related.fit(schema, scaling, values, keyed, never_read, generator)
+        trained = related.learn(history, np.flatnonzero(learned), generator)
+        tried = relate(model, trained, history, values, validation, scant, generator)
+        if keyed.declared or related.roles.constant.any() or tried.gain > _LEAST_GAIN:
+            model, related = tried, related.learn(history, np.arange(len(values)), generator)
+        else:
+            related = None
 
     training.learn(np.ones_like(learned))
-    final = Experts(training.anneal(1), frequencies(schema, scaled), refitted, neighbours)
+    final = Experts(training.anneal(1), frequencies(schema, scaled), refitted, neighbours, related)
     model = replace(
         carry_over(model, final, validation), shift=CovariateShift.fit(final.autoencoder, scaled)
     )

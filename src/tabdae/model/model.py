@@ -7,6 +7,7 @@ import numpy as np
 
 from tabdae.constraints import Constraints
 from tabdae.duplicates import distinct
+from tabdae.model import relatives
 from tabdae.model.batching import batches
 from tabdae.model.covariate_shift import CovariateShift
 from tabdae.model.distribution import Distribution
@@ -44,6 +45,7 @@ class Model:
     counts: np.ndarray  # (targets,): how many cells of each were learned from
     naive_errors: np.ndarray  # (targets,), of the average or the commonest label
     constraints: Constraints = field(default_factory=Constraints)
+    with_related: Calibration | None = None  # for the cells that related rows speak of
 
     @property
     def schema(self) -> Schema:
@@ -53,6 +55,18 @@ class Model:
     def withheld(self) -> np.ndarray:
         """Which variables are never inputs: (variables,)."""
         return self.experts.autoencoder.withheld
+
+    @property
+    def gain(self) -> float:
+        """The share of the error that related rows save, with each target's over its naive one."""
+        if not (self.with_related and self.experts.related):
+            return 0.0
+        scored = self.experts.related.roles.answered & (self.naive_errors > 0)
+        before, after = (
+            (calibration.errors[scored] / self.naive_errors[scored]).sum()
+            for calibration in (self.with_reference, self.with_related)
+        )
+        return float(1 - after / before) if before > 0 else 0.0
 
     def scale(self, values: np.ndarray) -> np.ndarray:
         return self.scaling.scale(self.schema, values)
@@ -70,21 +84,37 @@ class Model:
         """Batch by batch, what the experts say of the gaps that are `asked`, by default all."""
         gaps = self._gaps(values, asked)
         for rows in batches(self.schema, len(values)):
-            question = self.experts.question(self.scale(values[rows]), gaps[rows])
-            yield rows, question, self.experts.opinions(question, others and others.take(rows))
+            own = others and others.take(rows)
+            shown = relatives.with_recorded(values[rows], own and own.kin)
+            question = self.experts.question(self.scale(shown), gaps[rows])
+            yield rows, question, self.experts.opinions(question, own)
 
     def stacked(self, question: Question, opinions: Opinions) -> Distribution:
         """One batch's distribution, but for the error that covariate shift adds."""
         calibration = self.with_reference if "neighbours" in opinions else self.alone
         unknown = self.experts.unknown(question.scaled)
-        centres, spreads, labels = calibration.stack.combine(
-            self.schema, question, opinions, unknown
-        )
+        parts = calibration.stack.combine(self.schema, question, opinions, unknown)
+        related, cells = opinions.get("related"), question.cells
+        if related and self.with_related:
+            calibration = self.with_related
+            with_it = calibration.stack.combine(self.schema, question, opinions, unknown)
+            parts = relatives.overruled(parts, with_it, related.answered, cells, self.schema)
+        centres, spreads, labels = parts
         # A few cells are learned by heart, and leave too few for validation to show it.
         few = _FEW_CELLS / np.maximum(self.counts[: self.schema.continuous], _FEW_CELLS / 2)
         spreads = np.sqrt(spreads**2 * (1 + few**2) + (0.8 * few**2) ** 2)
-        spreads[unknown == 1] = 1
+        blank = np.repeat(unknown[:, None] == 1, self.schema.targets, 1)
+        if related:
+            blank[cells] &= ~related.answered
+        spreads[blank[:, : self.schema.continuous]] = 1
         apply_relations(self.relations, self.scaling, question.scaled, centres, spreads)
+        if related and self.experts.related:
+            constant = related.answered & self.experts.related.roles.constant[cells.targets]
+            parts = centres, spreads, labels
+            said = relatives.parts_of(related, question)
+            centres, spreads, labels = relatives.overruled(
+                parts, said, constant, cells, self.schema
+            )
         return Distribution(self.schema, self.scaling, calibration.shapes, centres, spreads, labels)
 
     def distributions(
@@ -114,6 +144,7 @@ class Model:
     ) -> np.ndarray:
         """The targets, with a mean or the likeliest code in each `asked` gap: (rows, targets)."""
         filled, gaps = values[:, : self.schema.targets].copy(), self._gaps(values, asked)
+        values = relatives.settled(values, others and others.kin, self.marginal)
         if len(rows := np.flatnonzero(gaps.any(1))):
             linked = self.constraints.linked(gaps[rows])
             parts = self.distributions(values[rows], others and others.take(rows), linked)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tabdae.model import relatives
 from tabdae.model.distribution import Distribution
 from tabdae.model.experts.neighbours.search import Others
 from tabdae.model.experts.opinion import Question
@@ -30,6 +31,10 @@ def draw(
     targets, drawn, error = model.schema.targets, values.copy(), _ParameterError(model, generator)
     stream = np.random.PCG64(generator.integers(2**63)).advance(start * 2 * targets)
     order, uniforms = np.random.Generator(stream).random((len(values), 2, targets)).swapaxes(0, 1)
+    if others and others.kin:
+        values = relatives.settled(values, others.kin, model.marginal, generator)
+        drawn = values.copy()
+        uniforms = relatives.tied(uniforms, others.kin, generator)
     # A variable that is never an input cannot inform the others, so it must follow them.
     order += 1 + ~model.withheld[:targets]
     order[:, model.constraints.optional] /= 4  # as must one that may turn out not to apply

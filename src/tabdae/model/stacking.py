@@ -23,6 +23,7 @@ _PRIORS = {
     "without outlier": ([2, 0, 0, 2, 0, 0], [1.5, 0, 0, 2, 0, 0]),
     "trees": ([-0.5, -0.5, 0, 0, 0, 0], [-0.3, 0, 0, 0, 0, 0]),
     "neighbours": ([-0.3, 0, 0, 0, -0.5, 1], [0.3, 0, 0, 0, 0, 1]),
+    "related": ([1, 0, 0, -3, 0, 0], [0.5, 0, 0, -2, 0, 0]),
 }
 _SPREAD_PRIOR = [-0.03, 0, 0.8, 0.6, 0]
 _TAILS = 0.1, 1.1  # the lightest and the heaviest
@@ -80,7 +81,11 @@ def _fit_gates(
     unexplained = (cells * (errors(first) / errors(average)).clamp(max=1.2) + 1) / (cells + 1)
     few = torch.tensor(_FEW_CELLS / counts.clip(min=1)).float()
     priors[:, average, 0] = (0.002 + 3 * unexplained**_DOUBT + unexplained * few**2).log()
-    variances = (errors(first) / (cells + 1e-3))[panel.targets]
+    # Related rows can be ten times as exact, and beside the autoencoder's errors no weight matters.
+    best = errors(first).minimum(
+        errors(experts.index("related") if "related" in experts else first)
+    )
+    variances = (best / (cells + 1e-3))[panel.targets]
 
     def gates(weights: Weights) -> Tensor:
         return priors + weights["shared"][kinds] + weights["own"]

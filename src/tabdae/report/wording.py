@@ -5,6 +5,13 @@ from typing import Any
 
 _TIME_UNITS = {"Y": "years", "M": "months", "D": "days", "h": "hours", "m": "minutes"}
 
+ERROR_TITLES = {
+    "error": "error",
+    "interpolation_error": "interpolation",
+    "linear_error": "linear",
+    "naive_error": "mean or mode",
+}
+
 
 def figure(number: float) -> str:
     """Three significant digits, or all those before the point; nothing for NaN."""

@@ -10,6 +10,7 @@ from tabdae.model.experts.neighbours.search import Others
 from tabdae.model.experts.neighbours.votes import Neighbours
 from tabdae.model.experts.opinion import Cells, Opinion, Question
 from tabdae.model.experts.outliers import without_outlier
+from tabdae.model.experts.related.expert import Related
 from tabdae.model.experts.trees import Trees, boosted
 
 
@@ -19,6 +20,7 @@ class Experts:
     frequencies: np.ndarray  # (categories of all variables,)
     trees: tuple[Trees, ...]
     neighbours: Neighbours | None  # None if rows are not compared
+    related: Related | None = None  # None if rows are independent
 
     def question(self, scaled: np.ndarray, asked: np.ndarray) -> Question:
         """About the `asked` cells, (rows, targets), of a batch."""
@@ -35,6 +37,10 @@ class Experts:
         }
         if self.neighbours and others:
             opinions["neighbours"] = self.neighbours.opinion(question, autoencoder.schema, others)
+        if self.related and others and others.kin:
+            opinions["related"] = self.related.opinion(
+                question, autoencoder.schema, self.frequencies, others.kin
+            )
         return opinions
 
     def unknown(self, scaled: np.ndarray) -> np.ndarray:

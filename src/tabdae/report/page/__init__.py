@@ -35,6 +35,7 @@ def render_page(evaluation: Evaluation, title: str) -> str:
         strips=[charts.strip(holed[name]) for name in holed.columns[:MOST_CHARTS]],
         patterns=charts.commonest_patterns(holed),
         panels=[charts.panel(evaluation, name) for name in scored[:MOST_CHARTS]],
+        traces=list(map(charts.trace, evaluation.courses)),
         undrawn=max(len(scored), holed.shape[1]) > MOST_CHARTS and MOST_CHARTS,
         reliability=charts.reliability(evaluation.confidence),
     )

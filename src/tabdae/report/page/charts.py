@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from tabdae.imputer.evaluating import Evaluation
+from tabdae.imputer.timeline import Course
 from tabdae.report.labels import as_cell, as_number
-from tabdae.report.wording import error_in_units
+from tabdae.report.wording import ERROR_TITLES, error_in_units
 
 _STRETCHES = 150  # of rows, in a strip of gaps
 _BINS = 20
@@ -18,8 +19,8 @@ _FEWEST_IN_A_BAND = 10
 
 class ErrorRow(NamedTuple):
     scores: pd.Series
-    errors: list[str]  # the model's, the regression's and the mean or mode's
-    ratios: list[float]  # the first two over the last; empty where that is zero or unknown
+    errors: list[str]  # the model's, and each baseline's
+    ratios: list[float]  # the model's and the regression's over the mean or mode's, if not zero
 
 
 class Strip(NamedTuple):
@@ -42,9 +43,26 @@ class Panel(NamedTuple):
     farthest: str  # the most distant of them
 
 
+class Trace(NamedTuple):
+    """A subject's series in a box of 200 by 60, with no scale that would give its values away."""
+
+    name: str
+    known: list[tuple[float, float]]
+    filled: list[tuple[float, float, float, float]]  # across; and the low end, fill and high end
+
+
+def trace(course: Course) -> Trace:
+    def fitted_in(values: np.ndarray, size: float) -> np.ndarray:
+        return (3 + (size - 6) * (values - values.min()) / (np.ptp(values) or 1)).round(1)
+
+    points = np.column_stack([fitted_in(course.times, 200), fitted_in(-course.values.T, 60)])
+    known, filled = points[~course.missing][:, [0, 2]], points[course.missing]
+    return Trace(course.name, list(map(tuple, known.tolist())), list(map(tuple, filled.tolist())))
+
+
 def error_row(column: Any, scores: pd.Series) -> ErrorRow:
     error, linear, naive = (float(scores[k]) for k in ("error", "linear_error", "naive_error"))
-    words = [error_in_units(column, size) for size in (error, linear, naive)]
+    words = [error_in_units(column, float(scores[key])) for key in ERROR_TITLES if key in scores]
     ratios = [size / naive for size in (error, linear) if naive > 0 and np.isfinite(size)]
     return ErrorRow(scores, words, ratios)
 

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from tabdae.model.batching import batches
 from tabdae.model.experts.autoencoder.ensemble import Autoencoder
+from tabdae.model.experts.related.history import Kin
 
 MAX_ROWS = 200_000
 _CELL = 128  # rows for each anchor
@@ -41,9 +42,10 @@ class Others(NamedTuple):
 
     reference: "Reference"
     own: np.ndarray  # (rows,)
+    kin: Kin | None = None  # its related rows, if the table has keys
 
     def take(self, index: np.ndarray | slice) -> "Others":
-        return Others(self.reference, self.own[index])
+        return Others(self.reference, self.own[index], self.kin and self.kin.take(index))
 
 
 class Reference:

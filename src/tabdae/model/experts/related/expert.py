@@ -1,0 +1,179 @@
+"""What related rows say of a cell, by regression kriging.
+
+The cell's own series gives a first prediction. A regression then finds its departure from that, in
+how the row's other cells depart from their series, and in what other subjects did at the time.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tabdae.model.experts.opinion import Opinion, Question
+from tabdae.model.experts.related.constants import find_constants
+from tabdae.model.experts.related.history import History, Kin, Roles
+from tabdae.model.experts.related.regression import Regression
+from tabdae.model.experts.related.series import Series
+from tabdae.model.experts.related.smoother import Smoother
+from tabdae.model.scaling import Scaling
+from tabdae.schema import Schema
+
+_PARTNERS = 7  # columns whose cells enter a target's regression
+_CROSSED = 2  # of those, the ones whose values in other subjects do
+_ROWS = 3000  # to fit a regression on
+_LEAST_SPREAD = 1e-4
+_LEAST_CHANCE = 1e-3
+
+
+class Keyed(NamedTuple):
+    """The keys of a table's rows."""
+
+    keys: np.ndarray  # (rows, 3), as `series` describes
+    variables: Collection[int]  # those of the keys that are also variables
+    declared: bool  # if not, they are dropped unless they help
+
+
+class _Inputs(NamedTuple):
+    """Of a number's regression, in `spreads` of the first prediction."""
+
+    means: np.ndarray  # (cells,)
+    spreads: np.ndarray  # (cells,)
+    holed: np.ndarray  # (cells, 1 + partners): departures, the target's own first
+    complete: np.ndarray  # (cells, inputs)
+    seen: np.ndarray  # (cells,): how many of the subject's cells the prediction rests on
+
+
+@dataclass(frozen=True)
+class Related:
+    """It holds no row and no key."""
+
+    smoother: Smoother
+    roles: Roles
+    partners: tuple[np.ndarray, ...]  # for each continuous target
+    regressions: tuple[Regression, ...]
+
+    @classmethod
+    def fit(
+        cls,
+        schema: Schema,
+        scaling: Scaling,
+        values: np.ndarray,
+        keyed: Keyed,
+        withheld: np.ndarray,
+        generator: np.random.Generator,
+    ) -> tuple[Self, History]:
+        """All but the regressions, which `learn` fits; and the table as a history."""
+        series, targets = Series(keyed.keys), np.arange(schema.targets)
+        scaled = scaling.scale(schema, values[series.order])
+        smoother = Smoother.fit(schema, scaling, series, scaled, generator)
+        answered = ~np.isin(targets, list(keyed.variables))
+        narrow = np.bincount(schema.target_owners) <= 2
+        constant = answered & find_constants(series, values[series.order, : schema.targets])
+        roles = Roles(answered, narrow & ~withheld[targets], constant)
+        history = History(schema, smoother, roles, keyed.keys, values)
+        inputs = np.flatnonzero(roles.regressors)
+        departures = history.completed - history.expected
+        # Softened, lest one outlier choose the partners.
+        departures = np.arcsinh(departures / (np.abs(departures).mean(0) + 1e-12))
+        likeness = _cosines(departures) + 0.1 * _cosines(history.completed)
+        partners = []
+        for target in range(schema.continuous):
+            others = inputs[inputs != target]
+            partners.append(others[np.argsort(-likeness[target, others])[:_PARTNERS]])
+        return cls(smoother, roles, tuple(partners), ()), history
+
+    def learn(self, history: History, rows: np.ndarray, generator: np.random.Generator) -> Self:
+        """With regressions that are fitted on these `rows` of the history's table."""
+        levels, regressions = history.levels[history.positions[rows]], []
+        for target in range(len(self.partners)):
+            present = ~np.isnan(levels[:, target]) & ~self.roles.constant[target]
+            cells = generator.permutation(np.flatnonzero(present))[:_ROWS]
+            kin = history.hidden(rows[cells], np.full(len(cells), target), generator)
+            inputs = self._inputs(target, levels[cells], kin)
+            regressions.append(Regression.fit(inputs.holed, inputs.complete))
+        return replace(self, regressions=tuple(regressions))
+
+    def index(self, schema: Schema, keys: np.ndarray, values: np.ndarray) -> History:
+        return History(schema, self.smoother, self.roles, keys, values)
+
+    def opinion(
+        self, question: Question, schema: Schema, frequencies: np.ndarray, kin: Kin
+    ) -> Opinion:
+        """Its signals: its doubt beside the autoencoder's, and how few cells it rests on."""
+        scaled, cells, forecast = question
+        levels, probabilities = self.smoother.levels(scaled), np.zeros_like(forecast.probabilities)
+        said, (doubts, seen) = np.ones((2, len(cells.rows))), np.zeros((2, len(cells.rows)))
+        for target in np.unique(cells.targets[self.roles.answered[cells.targets]]).tolist():
+            own = np.flatnonzero(cells.targets == target)
+            rows = cells.rows[own]
+            if self.roles.constant[target]:
+                known, subjects, recorded = kin.take(rows).recorded(target)
+                belief = kin.history.constants[target].belief(subjects, ~np.isnan(recorded))
+                said[:, own[known]], seen[own[known]] = (belief.means[:, 0], belief.spreads), 1
+                if target >= schema.continuous:
+                    probabilities[rows[known], schema.category_span(target)] = belief.means
+            elif target < schema.continuous:
+                said[:, own], seen[own] = self._number(target, levels[rows], kin.take(rows))
+                doubts[own] = np.log(said[1, own] / forecast.spreads[rows, target])
+            else:
+                span = schema.category_span(target)
+                chances, seen[own] = _label(target, frequencies[span], kin.take(rows))
+                probabilities[rows, span] = chances
+                wrong = 1.01 - chances.max(1), 1.01 - forecast.probabilities[rows, span].max(1)
+                doubts[own] = np.log(wrong[0] / wrong[1]) / 2
+        centres, spreads = said[:, : len(question.numbers.rows)]
+        return Opinion(centres, spreads, probabilities, seen > 0, (doubts, 1 / (1 + seen)))
+
+    def _number(self, target: int, levels: np.ndarray, kin: Kin) -> tuple[np.ndarray, np.ndarray]:
+        means, spreads, holed, complete, seen = self._inputs(target, levels, kin)
+        holed[:, 0] = np.nan
+        filled, covariances = self.regressions[target].condition(holed, complete)
+        said = self.smoother.scaled(
+            target, means + spreads * filled[:, 0], spreads * np.sqrt(covariances[:, 0, 0])
+        )
+        said[1] = said[1].clip(min=_LEAST_SPREAD)
+        return said, seen
+
+    def _inputs(self, target: int, levels: np.ndarray, kin: Kin) -> _Inputs:
+        history, places, partners = kin.history, kin.places, self.partners[target]
+        kriging = history.krige(target, places)
+        gathered = kriging.window.gather(history.levels[:, target] - history.means[target])
+        means = history.means[target] + (kriging.weights * gathered).sum(1)
+        spreads = np.sqrt(kriging.variances * kriging.volatility(gathered))
+
+        expected = history.expected[kin.own][:, partners]
+        for place, partner in enumerate(partners.tolist()):
+            # What is hidden with the cell is hidden in the rest of its run.
+            anew = (kin.own < 0) | (kin.spans.any(1) & np.isnan(levels[:, partner]))
+            if anew.any():
+                expected[anew, place] = history.expect(partner, places.take(anew))
+        departures = levels[:, partners] - history.means[partners] - expected
+
+        # The weights that interpolate the target, applied to the other columns.
+        weights, crossed = kriging.matrix(len(history)), np.append(target, partners[:_CROSSED])
+        sources = np.unique(weights.indices)
+        weights, others = weights[:, sources], history.cross(kin.keys)[:, crossed]
+        swings = history.crossed[sources[:, None], crossed, :, 0].reshape(-1, 2 * len(crossed))
+        others[..., 0] -= (weights @ swings).reshape(-1, len(crossed), 2)
+        unseen = expected - weights @ history.completed[sources[:, None], partners]
+        complete = np.hstack([unseen, others.reshape(-1, 4 * len(crossed))])
+        holed = np.column_stack([levels[:, target] - means, departures])
+        scales = spreads[:, None]
+        return _Inputs(means, spreads, holed / scales, complete / scales, kriging.seen)
+
+
+def _label(target: int, frequencies: np.ndarray, kin: Kin) -> tuple[np.ndarray, np.ndarray]:
+    """Each label's indicator, kriged: (cells, labels); and the cells that this rests on."""
+    kriging = kin.history.krige(target, kin.places)
+    weights = kriging.matrix(len(kin.history)).tocoo()
+    chances = np.outer(1 - kriging.weights.sum(1), frequencies)
+    codes = np.nan_to_num(kin.history.levels[weights.col, target]).astype(int)
+    np.add.at(chances, (weights.row, codes), weights.data)
+    chances = np.maximum(chances, _LEAST_CHANCE * frequencies)
+    return chances / chances.sum(1, keepdims=True), kriging.seen
+
+
+def _cosines(columns: np.ndarray) -> np.ndarray:
+    units = columns / (np.linalg.norm(columns, axis=0) + 1e-12)
+    return np.abs(units.T @ units)

@@ -1,0 +1,196 @@
+"""A reference made ready for the expert: its series, smoothed, and totals for each time."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tabdae.duplicates import digests, originals
+from tabdae.model.experts.related.constants import Constant
+from tabdae.model.experts.related.kriging import Kriging
+from tabdae.model.experts.related.series import CROSSED, GROUP, TIME, Places, Series
+from tabdae.model.experts.related.smoother import Smoother
+from tabdae.schema import Schema
+
+_AT_ONCE = 4096  # cells
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Which targets play each part: (targets,) each."""
+
+    answered: np.ndarray  # all but the keys
+    regressors: np.ndarray  # the inputs that are numbers, or have two labels
+    constant: np.ndarray  # within each subject
+
+
+class Kin(NamedTuple):
+    """A history as some rows consult it."""
+
+    history: "History"
+    keys: np.ndarray  # (rows, 3)
+    own: np.ndarray  # (rows,): each one's position in the history, or -1
+    spans: np.ndarray  # (rows, 2): how many rows on either side it must not see
+
+    def take(self, index: np.ndarray | slice) -> "Kin":
+        return Kin(self.history, self.keys[index], self.own[index], self.spans[index])
+
+    @property
+    def places(self) -> Places:
+        return self.history.series.locate(self.keys, self.own).blinded(self.spans)
+
+    def recorded(self, target: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows whose subjects are known; those; and a constant's value in their other rows."""
+        places = self.places
+        rows = np.flatnonzero(places.start < places.stop)
+        subjects = self.history.series.subjects[places.start[rows]]
+        seen = (places.start < places.before) | (places.after < places.stop)
+        values = self.history.constants[target].recorded(subjects, self.own[rows])
+        return rows, subjects, np.where(seen[rows], values, np.nan)
+
+
+class History:
+    """Arrays are in the series' order. No row's prediction is made from its own cells."""
+
+    def __init__(
+        self, schema: Schema, smoother: Smoother, roles: Roles, keys: np.ndarray, values: np.ndarray
+    ) -> None:
+        kept, copies = np.unique(originals(np.hstack([values, keys]), schema.targets), False, True)
+        self.smoother, self.series = smoother, Series(keys[kept])
+        self.positions = self.series.positions[copies]  # of each of the reference's rows
+        subjects = self.series.subjects
+        values = values[kept[self.series.order]]
+        scaled = smoother.scaling.scale(schema, values)
+        self._values, self.levels = values[:, : schema.targets], smoother.levels(scaled)
+        self._present = [np.flatnonzero(~np.isnan(column)) for column in self.levels.T]
+        self.means = np.nansum(self.levels, 0) / np.maximum(list(map(len, self._present)), 1)
+        self.expected = np.zeros_like(self.levels)
+        for target in np.flatnonzero(roles.regressors).tolist():
+            self.expected[:, target] = self.expect(target, self.series.places)
+        departures = self.levels - self.means - self.expected
+        self.completed = self.expected + np.nan_to_num(departures)
+        usual = np.add.reduceat(self.completed, self.series.firsts) / np.bincount(subjects)[:, None]
+        swings = self.completed - usual[subjects]
+        self.constants = {}
+        for at in np.flatnonzero(roles.constant).tolist():
+            inputs = usual[:, roles.regressors & (np.arange(schema.targets) != at)]
+            self.constants[at] = Constant(
+                schema, at, subjects, values[:, at], scaled[:, at], inputs
+            )
+        self.ties: dict[int, np.ndarray] = {}  # for draws, which work them out when first needed
+        self._crossings = [
+            _Crossing(key, self.series.keys, np.stack([swings, departures], 2))
+            for key in (TIME, CROSSED)
+        ]
+        self.crossed = self.cross(self.series.keys)
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    def kin(
+        self,
+        keys: np.ndarray,
+        values: np.ndarray,
+        rows: np.ndarray | None = None,
+        unsure: Collection[int] = (),
+        in_order: bool = False,
+    ) -> Kin:
+        """For a batch, each of whose rows passes over its own in the reference.
+
+        Their own are the reference's `rows`, unless a cell says otherwise. Failing that, each one's
+        is a row that equals it, but perhaps in the `unsure` variables. `in_order` is for a time
+        that only the reference's order gives, so that a row has none unless it is there.
+        """
+        compared = [GROUP] if in_order else [GROUP, TIME]
+        ours = np.hstack([self._values, self.series.keys[:, compared]])
+        theirs = np.hstack([values[:, : self.levels.shape[1]], keys[:, compared]])
+        own = None if rows is None else self.positions[rows]
+        if own is None or not _agree(ours[own], theirs, self.levels.shape[1]):
+            own = _find(ours, theirs, unsure)
+        if in_order:
+            lost = keys * [1 if len(self.series.firsts) > 1 else np.nan, np.nan, 1]
+            keys = np.where(own[:, None] < 0, lost, self.series.keys[own])
+        return Kin(self, keys, own, np.zeros((len(keys), 2), int))
+
+    def hidden(self, rows: np.ndarray, targets: np.ndarray, generator: np.random.Generator) -> Kin:
+        """For the reference's `rows`, each with a cell hidden in a run like its column's gaps."""
+        own, spans = self.positions[rows], np.zeros((len(rows), 2), int)
+        for target in np.unique(targets).tolist():
+            missing, chosen = np.isnan(self.levels[:, target]), targets == target
+            spans[chosen] = self.series.spans(missing, chosen.sum(), generator)
+        return Kin(self, self.series.keys[own], own, spans)
+
+    def krige(self, target: int, places: Places) -> Kriging:
+        return self.smoother.krige(target, self._present[target], self.series, places)
+
+    def expect(self, target: int, places: Places) -> np.ndarray:
+        """A column's levels, less their mean, from its own series alone: (rows,)."""
+        column, found = self.centred(target), np.empty(len(places.time))
+        for start in range(0, len(found), _AT_ONCE):
+            rows = slice(start, start + _AT_ONCE)
+            found[rows] = self.krige(target, places.take(rows)).matrix(len(self)) @ column
+        return found
+
+    def centred(self, target: int) -> np.ndarray:
+        return np.nan_to_num(self.levels[:, target] - self.means[target])
+
+    def cross(self, keys: np.ndarray) -> np.ndarray:
+        """What other subjects did at each row's time, and in its second group.
+
+        That is their swings from their own means, and their departures from what was expected:
+        (rows, targets, 2 keys, 2).
+        """
+        return np.stack([crossing.means(keys) for crossing in self._crossings], 2, dtype="f4")
+
+
+def _agree(ours: np.ndarray, theirs: np.ndarray, cells: int) -> bool:
+    """Whether two tables are the same rows, with other gaps. The first `cells` are no keys."""
+    equal, gaps = ours == theirs, np.isnan(ours + theirs)
+    evidence = equal[:, :cells].any() or (np.isnan(ours) == np.isnan(theirs)).all()
+    return bool((equal | gaps).all() and evidence)
+
+
+def _find(ours: np.ndarray, theirs: np.ndarray, unsure: Collection[int]) -> np.ndarray:
+    """The row of `ours` that equals each of `theirs`, or else does but for the `unsure`; or -1."""
+    found, hashes = np.full(len(theirs), -1), (digests(ours), digests(theirs))
+    for blanked in dict.fromkeys([tuple(unsure), ()]):
+        contents, sought = (np.delete(cells, list(blanked), 1).sum(1) for cells in hashes)
+        contents, firsts = np.unique(contents, return_index=True)
+        places = np.searchsorted(contents, sought).clip(max=len(contents) - 1)
+        found = np.where(contents[places] == sought, firsts[places], found)
+    return found
+
+
+class _Totals:
+    """The sums and counts of present values under each key."""
+
+    def __init__(self, keys: np.ndarray, values: np.ndarray) -> None:
+        order = np.flatnonzero(~np.isnan(keys))
+        order = order[np.argsort(keys[order], kind="stable")]
+        known, starts = np.unique(keys[order], return_index=True)
+        self._keys = np.append(known, np.inf)
+        padded = np.concatenate([values[order], np.full_like(values[:1], np.nan)])
+        starts = np.append(starts, len(order))
+        self.sums = np.add.reduceat(np.nan_to_num(padded), starts)
+        self.counts = np.add.reduceat(~np.isnan(padded), starts, dtype=np.int32)
+
+    def at(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        places = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
+        places[self._keys[places] != keys] = -1
+        return self.sums[places], self.counts[places]
+
+
+class _Crossing:
+    """Means over the rows that share a `key` with a row, and belong to other subjects."""
+
+    def __init__(self, key: int, keys: np.ndarray, values: np.ndarray) -> None:
+        self._key = key
+        self._all, self._own = _Totals(keys[:, key], values), _Totals(self._pairs(keys), values)
+
+    def means(self, keys: np.ndarray) -> np.ndarray:
+        (sums, counts), own = self._all.at(keys[:, self._key]), self._own.at(self._pairs(keys))
+        return (sums - own[0]) / (counts - own[1] + 0.5)
+
+    def _pairs(self, keys: np.ndarray) -> np.ndarray:
+        return keys[:, self._key] + 1j * keys[:, GROUP]

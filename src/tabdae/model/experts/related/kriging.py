@@ -1,0 +1,133 @@
+"""A Gaussian process over each subject's series of one column, at any spacing.
+
+Its kernel is a sum: the subject's level, noise, and rough and smooth change on several time scales.
+A cell is predicted from the nearest present ones, and from the mean of some more.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, sparse
+
+from tabdae.model.experts.related.series import Places
+
+NEAR, REACH = 4, 32  # present cells on either side that count singly, and at all
+_ROUGH, _SMOOTH = (3, 60), (1.5, 5, 20)  # time scales, in steps
+TERMS = 2 + len(_ROUGH) + len(_SMOOTH)
+_CALM = 4  # what the usual volatility counts for, in cells, beside that of a window
+_SLOTS = 2 * NEAR + 1  # the near cells, and the mean of the rest
+_VARIANCES = 1e-8, 10.0
+
+
+class Window(NamedTuple):
+    """What some cells are predicted from."""
+
+    sources: np.ndarray  # (cells, 2 × REACH): positions in the series
+    slots: np.ndarray  # the same: the slot that each counts in
+    shares: np.ndarray  # the same: its share of that slot, or 0
+    lags: np.ndarray  # (patterns, _SLOTS + 1), in steps; the last is the cell's own
+    counts: np.ndarray  # the same: the cells in each slot
+    patterns: np.ndarray  # (cells,); evenly spaced rows have few
+
+    @classmethod
+    def of(cls, present: np.ndarray, times: np.ndarray, places: Places, step: float) -> "Window":
+        """`present` are the positions of a column's cells, and `times` are of all positions."""
+        start, before, after, stop = (np.searchsorted(present, at)[:, None] for at in places[:4])
+        ranks = np.hstack([before - 1 - np.arange(REACH), after + np.arange(REACH)])
+        seen = (start <= ranks) & (ranks < stop)
+        sources = np.append(present, 0)[np.where(seen, ranks, -1)]
+        inner = np.r_[:NEAR, REACH : REACH + NEAR]
+        lags = (times[sources[:, inner]] - places.time[:, None]) / step
+        near = seen[:, inner] & ~np.isnan(lags)
+        slots = np.full(ranks.shape, _SLOTS - 1)
+        slots[:, inner] = np.where(near, np.arange(2 * NEAR), _SLOTS - 1)
+        rest = seen.sum(1) - near.sum(1)
+        shares = seen / np.where(slots == _SLOTS - 1, rest.clip(min=1)[:, None], 1)
+        lags = np.pad(np.where(near, lags, 0), [(0, 0), (0, 2)])
+        counts = np.column_stack([near, rest, np.ones(len(rest))])
+        shapes = np.ascontiguousarray(np.hstack([lags, counts]), np.float32)
+        _, firsts, patterns = np.unique(shapes.view(f"V{shapes.shape[1] * 4}")[:, 0], True, True)
+        return cls(sources, slots, shares, lags[firsts], counts[firsts], patterns)
+
+    def gather(self, column: np.ndarray) -> np.ndarray:
+        """A column, (positions,), in each slot: (cells, _SLOTS)."""
+        cells = len(self.sources)
+        bins = self.slots + _SLOTS * np.arange(cells)[:, None]
+        values = np.nan_to_num(column[self.sources]) * self.shares
+        return np.bincount(bins.ravel(), values.ravel(), cells * _SLOTS).reshape(cells, _SLOTS)
+
+    def terms(self) -> np.ndarray:
+        """Each term's covariance between slots: (patterns, _SLOTS + 1, _SLOTS + 1, TERMS)."""
+        terms = correlations(self.lags[:, :, None] - self.lags[:, None])
+        terms[:, _SLOTS - 1, :, 2:] = terms[:, :, _SLOTS - 1, 2:] = 0
+        own = np.arange(_SLOTS + 1)
+        terms[:, own, own, 1:] = 1 / self.counts.clip(min=1)[..., None]
+        used = self.counts > 0
+        return (
+            terms * (used[:, :, None] & used[:, None] | np.eye(_SLOTS + 1, dtype=bool))[..., None]
+        )
+
+
+class Kriging:
+    """The best linear prediction of a window's cells, given a kernel's variances: (TERMS,)."""
+
+    def __init__(self, window: Window, covariances: np.ndarray) -> None:
+        self.window = window
+        self._precisions = np.linalg.inv(covariances[:, :-1, :-1])
+        weights = np.einsum("pij,pj->pi", self._precisions, covariances[:, :-1, -1])
+        variances = covariances[:, -1, -1] - (weights * covariances[:, :-1, -1]).sum(1)
+        self.weights = weights[window.patterns]  # (cells, _SLOTS)
+        self.variances = variances.clip(min=_VARIANCES[0])[window.patterns]
+        self.seen = window.counts[:, :-1].sum(1)[window.patterns]
+
+    def matrix(self, positions: int) -> sparse.csr_array:
+        """The weight of each position for each cell, which applies to any column."""
+        sources, slots, shares, *_ = self.window
+        weights = np.take_along_axis(self.weights, slots, 1) * shares
+        ends = np.arange(len(sources) + 1) * sources.shape[1]
+        return sparse.csr_array((weights.ravel(), sources.ravel(), ends), (len(sources), positions))
+
+    def volatility(self, gathered: np.ndarray) -> np.ndarray:
+        """How much each window varies, over what the kernel expects: (cells,)."""
+        used = (self.window.counts[:, :-1] > 0).sum(1)[self.window.patterns]
+        return (_CALM + (self.solve(gathered) * gathered).sum(1)) / (_CALM + used)
+
+    def solve(self, gathered: np.ndarray) -> np.ndarray:
+        return np.einsum("cij,cj->ci", self._precisions[self.window.patterns], gathered)
+
+
+def correlations(lags: np.ndarray) -> np.ndarray:
+    """Of two different rows of a subject, under each term: (...) -> (..., TERMS)."""
+    apart = np.abs(lags)[..., None]
+    scaled = apart * (5**0.5 / np.array(_SMOOTH))
+    matern = (1 + scaled + scaled**2 / 3) * np.exp(-scaled)
+    return np.concatenate([np.ones_like(apart), 0 * apart, np.exp(-apart / _ROUGH), matern], -1)
+
+
+def fit_kernel(window: Window, columns: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """The variances under which `cells` are likeliest, each given its window: (TERMS,).
+
+    `columns`, (channels, positions), share the kernel; `cells` are their values, (channels, cells).
+    """
+    terms, gathered = window.terms(), [window.gather(column) for column in columns]
+    flat = terms.reshape(len(terms), -1, TERMS)
+    pooling = sparse.csr_array(
+        (np.ones(cells.shape[1]), (window.patterns, np.arange(cells.shape[1])))
+    )
+
+    def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        kriging = Kriging(window, terms @ np.exp(logs))
+        variances = kriging.variances
+        contrast = np.column_stack([-kriging.weights, np.ones(len(variances))])
+        total, left = 0.0, np.zeros_like(contrast)
+        for seen, truth in zip(gathered, cells, strict=True):
+            ratios = (truth - (kriging.weights * seen).sum(1)) / variances
+            total += np.mean(np.log(variances) + ratios**2 * variances)
+            left += contrast * (1 / variances - ratios**2)[:, None]
+            left[:, :-1] -= 2 * ratios[:, None] * kriging.solve(seen)
+        slopes = pooling @ (left[:, :, None] * contrast[:, None]).reshape(len(left), -1)
+        return total, np.tensordot(slopes, flat, 2) * np.exp(logs) / len(left)
+
+    start, bounds = np.log([0.3, 0.03, 0.03, *[0.1] * (TERMS - 3)]), [np.log(_VARIANCES)] * TERMS
+    options = {"maxfun": 40, "ftol": 1e-4}
+    return np.exp(optimize.minimize(loss, start, jac=True, bounds=bounds, options=options).x)

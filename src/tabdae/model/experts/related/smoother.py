@@ -1,0 +1,99 @@
+"""Each column's own process: the scale on which it varies evenly, and its kernel."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tabdae.model.experts.related.kriging import TERMS, Kriging, Window, fit_kernel
+from tabdae.model.experts.related.series import Places, Series
+from tabdae.model.scaling import Scaling
+from tabdae.schema import Schema
+
+_KERNEL_CELLS = 1000
+_CHANNELS = 3  # the commonest labels, to which a category's kernel is fitted
+
+
+@dataclass(frozen=True)
+class Smoother:
+    """It works on *levels*, (rows, targets): a number or its logarithm, standardised, or a code."""
+
+    scaling: Scaling
+    logs: np.ndarray  # (continuous, 2): the mean and deviation of the logarithm; NaN if not taken
+    step: float
+    kernels: np.ndarray  # (targets, TERMS)
+
+    @classmethod
+    def fit(
+        cls,
+        schema: Schema,
+        scaling: Scaling,
+        series: Series,
+        scaled: np.ndarray,
+        generator: np.random.Generator,
+    ) -> Self:
+        """`scaled` is in the series' order."""
+        numbers, paired = scaled[:, : schema.continuous], np.diff(series.subjects) == 0
+        logs = [
+            _log_scale(*pair, paired)
+            for pair in zip(numbers.T, scaling.restore(numbers).T, strict=True)
+        ]
+        kernels = np.ones((schema.targets, TERMS))
+        smoother = cls(scaling, np.reshape(logs, (-1, 2)), series.step(), kernels)
+        for target, column in enumerate(smoother.levels(scaled).T):
+            present = np.flatnonzero(~np.isnan(column))
+            if not len(present):
+                continue
+            cells = generator.permutation(present)[:_KERNEL_CELLS]
+            spans = series.spans(np.isnan(column), len(cells), generator)
+            spans[::2] = 0
+            places = series.places.take(cells).blinded(spans)
+            channels = column[None] if target < schema.continuous else _indicators(column)
+            window = Window.of(present, series.times, places, smoother.step)
+            kernels[target] = fit_kernel(window, channels, channels[:, cells])
+        return smoother
+
+    def levels(self, scaled: np.ndarray) -> np.ndarray:
+        levels, numeric = scaled[:, : len(self.kernels)].copy(), slice(len(self.logs))
+        logs = (_log(self.scaling.restore(levels[:, numeric])) - self.logs[:, 0]) / self.logs[:, 1]
+        levels[:, numeric] = np.where(np.isnan(self.logs[:, 0]), levels[:, numeric], logs)
+        return levels
+
+    def scaled(self, target: int, means: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+        """The centres and spreads, on the model's scale, of some levels of a number: (2, cells)."""
+        shift, deviation = self.logs[target]
+        if np.isnan(shift):
+            return np.stack([means, spreads])
+        logs, widths = shift + deviation * means, deviation * spreads
+        points = np.stack([logs - widths, logs + widths, logs + np.minimum(widths, 1) ** 2 / 2])
+        low, high, mean = np.exp(points.clip(max=700))
+        scaling = self.scaling.take(np.array(target))
+        spreads = (scaling.standardise(high) - scaling.standardise(low)) / 2
+        return np.stack([scaling.centre(mean, spreads), spreads])
+
+    def krige(self, target: int, present: np.ndarray, series: Series, places: Places) -> Kriging:
+        window = Window.of(present, series.times, places, self.step)
+        return Kriging(window, window.terms() @ self.kernels[target])
+
+
+def _log(numbers: np.ndarray) -> np.ndarray:
+    return np.log(np.where(numbers > 0, numbers, np.nan))
+
+
+def _log_scale(scaled: np.ndarray, numbers: np.ndarray, paired: np.ndarray) -> tuple[float, float]:
+    """Take logarithms if the steps from row to row are likelier so, as they are under growth."""
+    logs = _log(numbers)
+    steps = np.abs(np.diff([scaled, logs]))[:, paired]
+    steps = steps[:, (steps > 0).all(0)]
+    if (numbers <= 0).any() or not steps.size:
+        return np.nan, np.nan
+    own, logged = np.log((steps**2).mean(1)) / 2 - np.log(steps).mean(1)
+    return (np.nanmean(logs), np.nanstd(logs)) if logged < own else (np.nan, np.nan)
+
+
+def _indicators(codes: np.ndarray) -> np.ndarray:
+    """Of the commonest labels, standardised: (channels, rows)."""
+    counts = np.bincount(codes[~np.isnan(codes)].astype(int))
+    common = np.argsort(-counts)[: np.clip((counts > 0).sum() - 1, 1, _CHANNELS), None]
+    shares = counts[common] / counts.sum()
+    return ((codes == common) - shares) / np.sqrt(shares * (1 - shares) + 1e-9)
