@@ -111,3 +111,13 @@ def test_the_largest_float_as_a_mark_of_gaps_is_refused_by_name():
     frame = pd.DataFrame({"depth": [1.5, 2.5, -np.finfo(float).max, 4.5]})
     with pytest.raises(ValueError, match=r'"depth" holds -1.79769e\+308; if that marks a gap'):
         Imputer("fast").fit(frame)
+
+
+def test_a_total_that_is_exact_in_the_first_half_only_leaves_intervals_their_width():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(50, 10, (6000, 2)), columns=["a", "b"])
+    table["y"] = table["a"] + table["b"] + (table.index >= 3000) * rng.normal(0, 2, 6000)
+    holed = table.assign(y=table["y"].mask(rng.random(6000) < 0.2))
+    imputer = Imputer(**FAST).fit(holed)
+    assert imputer.derived_ == {}
+    assert coverage(imputer, holed, table) > 0.8

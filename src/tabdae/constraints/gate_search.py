@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, xlogy
 
-MOST_LEVELS = 12  # a variable with more names subjects, or measures something
+MOST_LEVELS = 12  # that are tried one by one
 _EXCEPTIONS = 0.005
 _CHANCE = 1e-8
 _FEWEST_ROWS = 5  # of a level
@@ -31,22 +31,22 @@ def find_regions(
     values: np.ndarray,
     marked: np.ndarray,
     counted: np.ndarray,
-    labels: Sequence[int],
-    counts: Sequence[int] = (),
+    gates: Sequence[int],
     subjects: Sequence[np.ndarray] = (),
 ) -> list[Region]:
     """The best region of each target that has one. Masks are (rows, targets), as `values` is.
 
-    A region is any few levels of one of the `labels`, or either end of one of the `counts`.
+    A region is some levels of one of the `gates`, or either end of one that has many. Of equally
+    good regions the first wins.
     `subjects` number the rows in ways that may make them depend on each other.
     """
     targets = np.flatnonzero((counted & ~marked).sum(0) >= 2 * _FEWEST_ROWS)
     tallied = np.hstack([counted[:, targets], marked[:, targets]]).astype(np.float32)
     best: dict[int, Region] = {}
-    for variable in (*labels, *counts) if len(targets) else ():
+    for variable in gates if len(targets) else ():
         levels, tallies = _tally(values[:, variable], tallied)
         rows, marks = np.hsplit(tallies.astype(np.int64), 2)  # (levels, targets) each
-        for inside in _ends(rows, marks) if variable in counts else [_empty(rows, marks)]:
+        for inside in _ends(rows, marks) if len(levels) > MOST_LEVELS else [_empty(rows, marks)]:
             sums = [(part * side).sum(0) for side in (inside, ~inside) for part in (rows, marks)]
             for at in np.flatnonzero(_beyond_chance(*sums) & (targets != variable)).tolist():
                 target, own = int(targets[at]), inside[:, at]
@@ -97,7 +97,8 @@ def _beyond_chance(
     total = np.maximum(rows + other_rows, 1)
     usual = (marks + other_marks) / total
     least = np.maximum(2 * usual - 1, 0) + np.minimum(usual, 1 - usual) * rows / total
-    return (marks <= _EXCEPTIONS * rows) & (bdtr(marks, rows, least) < _CHANCE)
+    empty = (marks <= _EXCEPTIONS * rows) & (rows >= 4 * _FEWEST_ROWS)
+    return empty & (bdtr(marks, rows, least) < _CHANCE)
 
 
 def _fit(rows: int, marks: int, other_rows: int, other_marks: int) -> float:

@@ -28,6 +28,7 @@ class Equation(NamedTuple):
     logs: bool = False
     constant: float = 0.0
     exact: bool = False
+    breaks: int = 0  # rows in which it does not hold
 
 
 def typos(rows: int) -> float:
@@ -53,7 +54,12 @@ def find_equations(
     for candidate in sorted(candidates, key=lambda each: (len(each.variables), each.logs, each)):
         if _is_new(candidate, found) and (equation := _checked(candidate, values, domain)):
             found.append(equation)
-    return found
+    # A total also equals all but one of its parts, nearly always, if that one is nearly always 0.
+    return [
+        each
+        for each in found
+        if not any({*each.variables} < {*e.variables} and e.breaks < each.breaks for e in found)
+    ]
 
 
 def _runs(cells: np.ndarray, variables: np.ndarray) -> Iterator[Equation]:
@@ -195,10 +201,16 @@ def _checked(candidate: Equation, values: np.ndarray, domain: Domain) -> Equatio
         noise = np.median(tolerances / np.abs(sums) if logs else tolerances)
         if (~held).sum() > allowed or not (terms[held].std(0) > _DISTINCT * noise).all():
             continue
-        constants = [0.0, *(float(_significant(middle, digits)) for digits in range(1, 14))]
+        rounded = [_significant(np.array([middle, 1 / middle]), digits) for digits in range(1, 14)]
+        constants = [
+            0.0,
+            *(float(c) for own, inverse in rounded for c in (own, 1 / inverse)[: 1 + logs]),
+        ]
         breaks = [(~(np.abs(sums - constant) <= tolerances)).sum() for constant in constants]
         if min(breaks) <= allowed:
-            return candidate._replace(constant=constants[np.argmin(breaks)], exact=exact)
+            return candidate._replace(
+                constant=constants[np.argmin(breaks)], exact=exact, breaks=int(min(breaks))
+            )
     return None
 
 

@@ -23,12 +23,13 @@ from tabdae.table.encoder import Encoder
 from tabdae.table.kinds import may_name_subjects, name_words
 
 _MOST_ROWS, _MOST_CELLS = 20_000, 1_000_000  # that are searched
+_MOST_STEPS = 150  # of a count such as age that may have a threshold; sizes have more
 _MOST_ORDERED = 30  # columns
 _FEWEST_ROWS = 30  # that show an order
 _FIXED_ELSEWHERE = 0.2  # the share of other rows, at most, that have a value which a category fixes
-_FLAG = re.compile(
-    r"\b(miss|censor|drop ?out|dropped|lost|attrit|withdr|respon[sd]|nonrespon"
-    r"|observed|imput|complete|(is ?)?(na|nan|null)\b)"
+_RECORDING = re.compile(
+    r"\b(miss|censor|drop ?out|dropped|lost|attrit|withdr|respon[sd]|nonrespon|observed|imput"
+    r"|complete|((is ?)?(na|nan|null)|year|wave|round|visit|occasion|period)\b)"
 )
 _ENDS = {"start": "end", "begin": "end", "min": "max", "low": "high", "first": "last", "from": "to"}
 
@@ -132,15 +133,28 @@ class _Search:
         return identity
 
     def inapplicable(self) -> Iterator[Gate]:
-        present, kinds = ~np.isnan(self.values), [column.kind for column in self.columns]
-        counts = [v for v in self.readable if kinds[v] == "count" and v not in self._labels]
-        # A flag of dropout marks cells that do apply, and are missing.
-        labels = [v for v in self._labels if not _FLAG.search(name_words(self.columns[v].name))]
-        everywhere, subjects = np.ones_like(present), [*self._subjects()]
-        for region in find_regions(self.values, present, everywhere, labels, counts, subjects):
-            column = self.columns[region.variable]
-            words = wording.threshold if region.variable in counts else wording.membership
-            yield self._gate(region.target, *words(column, region.levels, region.others))
+        """Gaps that a year or a flag of dropout explains best are values that were not recorded."""
+        present, rows = ~np.isnan(self.values), len(self.values)
+        counts = [
+            variable
+            for variable in self.readable
+            if self.columns[variable].kind == "count"
+            and MOST_LEVELS < len(self.levels[variable]) <= min(_MOST_STEPS, rows / 3)
+        ]
+        dates = [variable for variable in self.readable if self.columns[variable].kind == "date"]
+        excuses = [*dates, *filter(self._is_about_recording, [*self._labels, *counts])]
+        gates = list(dict.fromkeys([*excuses, *self._labels, *counts]))
+        everywhere = np.ones_like(present)
+        for region in find_regions(self.values, present, everywhere, gates, self._subjects):
+            if region.variable not in excuses:
+                words = wording.threshold if region.variable in counts else wording.membership
+                column = self.columns[region.variable]
+                yield self._gate(region.target, *words(column, region.levels, region.others))
+
+    def _is_about_recording(self, variable: int) -> bool:
+        column, levels = self.columns[variable], self.levels[variable]
+        years = column.kind in ("count", "number") and 1500 <= levels[0] <= levels[-1] <= 2200
+        return years or bool(_RECORDING.search(name_words(column.name)))
 
     def fixed(self) -> Iterator[Gate]:
         varied = [v for v in self._numeric if len(self.levels[v]) > MOST_LEVELS]
@@ -150,9 +164,7 @@ class _Search:
             distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
             modes[variable], counted[:, variable] = distinct[counts.argmax()], ~np.isnan(cells)
         marked = counted & (self.values != modes)
-        for region in find_regions(
-            self.values, marked, counted, self._labels, (), [*self._subjects()]
-        ):
+        for region in find_regions(self.values, marked, counted, self._labels, self._subjects):
             target, cells = region.target, self.values[:, region.variable]
             elsewhere = np.isin(cells, region.others) & counted[:, target]
             if marked[elsewhere, target].mean() >= 1 - _FIXED_ELSEWHERE:
@@ -205,7 +217,7 @@ class _Search:
 
     @cached_property
     def _labels(self) -> list[int]:
-        """The variables of a few levels, but for dates and subjects."""
+        """The variables of a few levels, but for dates and angles."""
         return [
             variable
             for variable in self.readable
@@ -213,15 +225,18 @@ class _Search:
             and self.columns[variable].kind not in ("date", "angle")
         ]
 
-    def _subjects(self) -> Iterator[np.ndarray]:
+    @cached_property
+    def _subjects(self) -> list[np.ndarray]:
         """The rows, numbered by each column that may say whose they are."""
+        found = []
         for label, cells in self.frame.items():
             column = self.encoder.column(label)
             many = column.kind == "identifier" or len(column.categories) > MOST_LEVELS
             if many or may_name_subjects(column.name):
                 units = pd.factorize(cells.astype("str"))[0]
                 if 2 < units.max() + 1 <= len(units) / 2:
-                    yield units
+                    found.append(units)
+        return found
 
     def _gate(self, target: int, applies: str, reason: str) -> Gate:
         formula = self._formula(target, applies)

@@ -1,0 +1,137 @@
+"""Which rules are found, and which are not. Nothing here is trained."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tabdae.table import rule_wording
+from tabdae.table.encoder import Encoder
+from tabdae.table.rules import find_constraints
+
+ROWS = 600
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def find(frame, **options):
+    encoder = Encoder.fit(frame)
+    return encoder, find_constraints(encoder, frame, encoder.encode(frame), **options)
+
+
+def rules(columns, **options):
+    encoder, found = find(pd.DataFrame(columns), **options)
+    applies = rule_wording.conditions(found, encoder.schema.names)
+    return [
+        *(f"{n} if {text}" for n, text in applies.items()),
+        *rule_wording.described(found, encoder),
+    ]
+
+
+def holed(columns, rng, share=0.2):
+    frame = pd.DataFrame(columns)
+    return frame.mask(rng.random(frame.shape) < share)
+
+
+def test_a_few_typos_do_not_hide_a_total_among_other_columns(rng):
+    net, tax, age, size = rng.lognormal(3, 1, (4, ROWS)).round(2)
+    total = (net + tax).round(2)
+    total[:2] *= 100
+    net[2:4] += 50
+    table = {"net": net, "age": age, "total": total, "size": size, "tax": tax}
+    assert rules(holed(table, rng)) == ["tax = total - net"]
+
+
+def test_units_products_and_means_are_found(rng):
+    celsius, price, first, second = rng.uniform(5, 40, (4, ROWS)).round(1)
+    count = rng.integers(0, 9, ROWS)
+    table = {"c": celsius, "f": (1.8 * celsius + 32).round(1), "price": price, "count": count}
+    table |= {"bill": price * count, "a": first, "b": second, "mean": (first + second) / 2}
+    assert sorted(rules(holed(table, rng))) == [
+        "bill = price * count",
+        "bill is 0 where count is 0",
+        "f = 1.8 * c + 32",
+        "mean = 0.5 * a + 0.5 * b",
+    ]
+
+
+def test_a_long_block_of_truth_values_is_one_hot(rng):
+    block = pd.get_dummies(rng.integers(14, size=3000), prefix="k").astype("boolean")
+    (rule,) = rules(holed(block, rng, 0.1))
+    assert rule == "k_13 = 1 - " + " - ".join(block.columns[:-1])
+
+
+def test_a_close_line_rare_events_and_a_total_of_half_the_rows_are_no_identities(rng):
+    a, b, noise = rng.normal(50, 10, (3, ROWS))
+    table = {"a": a.round(2), "b": b.round(2), "near": (a + noise / 100).round(2)}
+    table["half"] = table["a"] + table["b"] + (np.arange(ROWS) > ROWS / 2) * noise.round(2)
+    table |= {f"event{n}": (np.arange(ROWS) == n).astype(int) for n in range(3)}
+    assert rules(table) == []
+
+
+@pytest.mark.parametrize("rows", [100, 1000, 20_000])
+def test_gaps_whose_chance_rises_to_certainty_still_apply(rng, rows):
+    gates = {"age": rng.binomial(80, 0.5, rows), "grade": rng.binomial(6, 0.3, rows)}
+    gates["rare"] = (rng.random(rows) < 0.03).astype(int)
+    frame = pd.DataFrame(gates)
+    for name in gates:
+        hidden = rng.random(rows) < frame[name].rank(pct=True)
+        frame[f"by_{name}"] = np.where(hidden, np.nan, rng.normal(size=rows))
+    assert rules(frame) == []
+    assert rules(pd.concat([frame[:200]] * 5)) == []
+
+
+def test_a_threshold_of_age_is_found(rng):
+    age = rng.integers(0, 90, ROWS)
+    income = np.where(age < 16, np.nan, rng.lognormal(size=ROWS))
+    assert rules(holed({"age": age, "income": income}, rng, 0.1)) == ["income if age > 15"]
+
+
+@pytest.mark.parametrize("subjects", [6, 40])
+def test_a_subject_with_no_value_is_no_group(rng, subjects):
+    subject = np.arange(subjects).repeat(60)
+    table = {"patient": subject, "blood": np.where(subject == 0, "AB", "O")}
+    assert rules(table | {"y": np.where(subject, rng.normal(size=len(subject)), np.nan)}) == []
+
+
+@pytest.mark.parametrize(("name", "levels"), [("dropout", [0, 1]), ("when", [2019, 2020])])
+def test_a_flag_of_dropout_or_a_year_marks_values_that_were_not_recorded(rng, name, levels):
+    gate = rng.choice(levels, ROWS)
+    y = np.where(gate == levels[1], np.nan, rng.normal(size=ROWS))
+    assert rules({name: gate, "y": y}) == []
+    assert rules({"died": gate - levels[0], "y": y}) == ["y if died == 0"]
+
+
+def test_rules_can_be_turned_off_and_never_read_an_excluded_column(rng):
+    a, b = rng.normal(size=(2, ROWS))
+    table = {"a": a, "b": b, "c": a + b, "up": a > 0, "y": np.where(a > 0, np.sin(b), np.nan)}
+    assert rules(table) == ["y if up == True", "c = a + b"]
+    assert rules(table, applies=True, derived={"b": None}) == []
+    assert rules(table, applies={"y": True}, derived=False) == []
+    assert rules(table, excluded=["up", "c"]) == []
+
+
+def test_chained_identities_hold_however_many_cells_are_missing(rng):
+    price, fee = rng.uniform(1, 30, (2, ROWS))
+    count = rng.integers(1, 40, ROWS)
+    table = pd.DataFrame({"price": price, "count": count, "net": price * count, "fee": fee})
+    table["total"] = table["net"] + fee
+    values = holed(table, rng, 0.5).to_numpy()
+    guesses = np.where(np.isnan(values), table * rng.lognormal(0, 0.2, table.shape), values)
+    filled = find(table)[1].complete(values, guesses, 0.2 * guesses)
+    price, count, net, fee, total = filled.T
+    assert (filled == values)[~np.isnan(values)].all()
+    assert (count % 1 == 0).all()
+    assert np.isclose(net, price * count, rtol=1e-4).mean() > 0.99
+    assert np.isclose(total, net + fee, rtol=1e-4).mean() > 0.99
+
+
+def test_the_surer_part_moves_less_and_none_turns_negative(rng):
+    a, b = rng.integers(0, 99, (2, ROWS))
+    constraints = find(pd.DataFrame({"a": a, "b": b, "total": a + b}))[1]
+    values = np.array([[np.nan, np.nan, 30], [np.nan, np.nan, 4]])
+    guesses = np.array([[10.0, 10, 30], [10, 10, 4]])
+    filled = constraints.complete(values, guesses, np.array([[1.0, 3, 0]] * 2))
+    assert filled.tolist() == [[11, 19, 30], [4, 0, 4]]
