@@ -78,8 +78,8 @@ def real_tables() -> Iterator[tuple[str, pd.DataFrame]]:
                 yield f"{package}/{name}", table
 
 
-def list_rules(count: int) -> None:
-    for name, table in islice(real_tables(), count):
+def list_rules(first: int, last: int) -> None:
+    for name, table in islice(real_tables(), first, last):
         encoder, found = _find(table)
         names = encoder.schema.names
         lines = [
@@ -132,7 +132,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=["false", "real", "worth", "time"])
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--real-tables", type=int, default=30)
+    parser.add_argument(
+        "--real", type=int, nargs=2, default=[100, 130], help="the first 100 chose the thresholds"
+    )
     parser.add_argument(
         "--timed", nargs="+", default=["abalone", "fat", "breast_cancer", "meatspec"]
     )
@@ -141,7 +143,7 @@ def main() -> None:
     if "false" in options.parts:
         runner.publish(false_rules(options.seed), ["false rules"], options.write, ".0f")
     if "real" in options.parts:
-        list_rules(options.real_tables)
+        list_rules(*options.real)
     if "worth" in options.parts:
         runner.publish(worth(options.seed), ["identities"], options.write)
     if "time" in options.parts:

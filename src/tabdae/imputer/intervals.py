@@ -4,11 +4,13 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from tabdae.imputer.fitted import Fitted, Query
 from tabdae.imputer.predicting import inapplicable
 from tabdae.model import Cells
 from tabdae.table.censoring import sides
+from tabdae.table.columns import Continuous
 
 
 def intervals(fitted: Fitted, query: Query, level: float) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -24,25 +26,23 @@ def intervals(fitted: Fitted, query: Query, level: float) -> tuple[pd.DataFrame,
         if fitted.encoder.column(name).kind not in ("number", "count"):
             continue
         variable = fitted.encoder.index(name)
-        column, (low, mean, high) = fitted.column(variable), ends[:, :, variable]
+        column, (low, fill, high) = fitted.column(variable), ends[:, :, variable]
         if column.whole:  # rounding inward loses no value that the cell can take
             low, high = np.ceil(low), np.floor(high)
         cells = query.frame[label].array
-        present = column.read(cells) if column.codes else query.values[:, variable]
-        if query.frame[label].dtype.kind == "f":  # an infinity is present, too
-            present = query.frame[label].to_numpy(float, na_value=np.nan)
-        beyond = sides(cells) if column.tails else np.zeros(len(cells))
-        present = np.where(beyond, column.read(cells), present) if column.tails else present
-        if name in fitted.encoder.missing:
-            present = np.where(fitted.encoder.gaps(name, cells), np.nan, present)
-        gaps = np.isnan(present) & (variable in fitted.filled)
-        lower[label] = np.where(
-            gaps, column.snap(np.minimum(low, mean)), np.where(beyond < 0, column.low, present)
-        )
-        upper[label] = np.where(
-            gaps, column.snap(np.maximum(high, mean)), np.where(beyond > 0, column.high, present)
-        )
+        present = _present(column, cells)
+        gaps = fitted.encoder.gaps(name, cells) | np.isnan(present[0])
+        missing = column.snap(np.array([np.minimum(low, fill), np.maximum(high, fill)]))
+        missing = missing if variable in fitted.filled else np.nan
+        lower[label], upper[label] = np.where(gaps, missing, present)
     return pd.DataFrame(lower, query.frame.index), pd.DataFrame(upper, query.frame.index)
+
+
+def _present(column: Continuous, cells: ExtensionArray) -> np.ndarray:
+    """Both ends of cells as they stand, infinities and codes too. A bound is one end: (2, rows)."""
+    floats, beyond = cells.dtype.kind == "f", sides(cells)
+    shown = cells.to_numpy(float, na_value=np.nan) if floats else column.read(cells)
+    return np.where([beyond < 0, beyond > 0], [[column.low], [column.high]], shown)
 
 
 def _ends(fitted: Fitted, query: Query, rows: np.ndarray, level: float) -> np.ndarray:

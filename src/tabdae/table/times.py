@@ -97,18 +97,10 @@ class Clock:
 
     def days(self, values: Floats) -> list[str]:
         """The date on which each value falls, as ISO 8601 writes it, in any year."""
-        starts, ends = (np.int64(np.floor(values) + n).astype(f"M8[{self.unit}]") for n in (0, 1))
-        starts, ends = starts.astype("M8[D]"), ends.astype("M8[D]")
-        return (
-            (
-                starts
-                + np.rint((ends - starts).astype(int) * (values % 1) * (self.unit in "YM")).astype(
-                    int
-                )
-            )
-            .astype(str)
-            .tolist()
-        )
+        units = np.floor(values).astype(np.int64).astype(f"M8[{self.unit}]")
+        first, following = units.astype("M8[D]"), (units + 1).astype("M8[D]")
+        spans = (following - first).astype(int) if self.unit in "YM" else 0  # days in the unit
+        return (first + np.rint(spans * (values % 1)).astype(int)).astype(str).tolist()
 
     def _times(self, present: ExtensionArray, name: str) -> NDArray[Any]:
         """Durations, or readings of the clock, in NumPy's dtypes."""
