@@ -66,6 +66,7 @@ stages:
     - src/tabdae/table/missing_codes.py
     - src/tabdae/table/names.py
     - src/tabdae/table/options.py
+    - src/tabdae/table/ordinals.py
     - src/tabdae/table/personal.py
     - src/tabdae/table/sample.py
     - src/tabdae/table/spelling
@@ -320,6 +321,7 @@ stages:
     - src/tabdae/table/missing_codes.py
     - src/tabdae/table/names.py
     - src/tabdae/table/options.py
+    - src/tabdae/table/ordinals.py
     - src/tabdae/table/personal.py
     - src/tabdae/table/spelling
     - src/tabdae/table/text.py

@@ -133,7 +133,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="+", choices=["false", "real", "worth", "time"])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
-        "--real", type=int, nargs=2, default=[100, 130], help="the first 100 chose the thresholds"
+        "--real", type=int, nargs=2, default=[100, 125], help="the first 100 chose the thresholds"
     )
     parser.add_argument(
         "--timed", nargs="+", default=["abalone", "fat", "breast_cancer", "meatspec"]

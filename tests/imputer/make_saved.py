@@ -10,7 +10,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from test_saved_formats import ANSWERS, OPTIONS, SAVED, SIZES, TAGS, read_rows
+from test_saved_formats import ANSWERS, OPTIONS, SAVED, SIZES, TAGS, read_rows, with_rules
 
 from tabdae import DRRN, PLSI, Imputer
 from tabdae.model import Plan
@@ -74,6 +74,10 @@ def write_models(folder, table):
         mock.patch.object(DRRN, "__init__", narrow_agent),
     ):
         Imputer(**OPTIONS).fit(table).save(folder / "imputer.tabdae")
+        ruled = Imputer("fast", random_state=0, device="cpu", missing={"lake": "Biel"})
+        ruled.fit(with_rules(make_fish(400, np.random.default_rng(1)))).save(
+            folder / "rules.tabdae"
+        )
         few = table[["length", "tail", "eggs", "lake", "price"]]
         imputer = Imputer("fast", random_state=0, device="cpu").fit(few)
         imputer.advisor(few, "price", costs=0.02).save(folder / "advisor.tabdae")

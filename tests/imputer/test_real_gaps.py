@@ -25,7 +25,9 @@ def in_blocks():
 
 
 def repeated():
-    table = pd.DataFrame(np.random.default_rng(0).normal(0, 3, (2000, 2)), columns=["age", "weight"])
+    table = pd.DataFrame(
+        np.random.default_rng(0).normal(0, 3, (2000, 2)), columns=["age", "weight"]
+    )
     holed = table.assign(weight=table["weight"].mask(np.arange(2000) % 4 == 0))
     return [pd.concat([frame] * 5, ignore_index=True) for frame in (table, holed)]
 

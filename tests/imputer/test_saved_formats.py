@@ -142,6 +142,32 @@ def test_an_imputer_keeps_an_exact_relation(folder):
     assert totals.tolist() == pytest.approx(rows["length"] + rows["tail"])
 
 
+def with_rules(fish):
+    """A column for each kind of rule."""
+    born = pd.to_datetime(fish["born"])
+    return fish[["length", "tail", "total", "adult", "lake"]].assign(
+        eggs=fish["eggs"].where(fish["adult"]),
+        price=fish["price"] * fish["adult"],
+        born=born,
+        named=born + pd.to_timedelta(fish["eggs"] % 30, "D"),
+        stars=fish["stars"].mask(fish["eggs"] % 9 == 0, 99),
+        heading=(3 * fish["length"] - 90).round() % 360,
+        lead=(fish["tail"] / 4).round(2).astype("str").mask(fish["tail"] < 4, "<1"),
+    )
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*/rules.tabdae")))
+@pytest.mark.filterwarnings("ignore:eggs left empty")
+def test_an_imputer_keeps_its_rules(path):
+    imputer, rows = Imputer.load(path), with_rules(read_rows(path.with_name("reference.csv")))
+    filled = imputer.fill(rows.assign(total=np.nan, price=np.nan, named=pd.NaT))
+    assert (imputer.codes_, imputer.kinds_["heading"]) == ({"stars": [99]}, "angle")
+    assert filled["total"].tolist() == pytest.approx(rows["total"])
+    assert filled["eggs"].isna().equals(filled["price"] == 0)
+    assert (filled["named"] >= filled["born"]).all()
+    assert "Biel" not in set(filled["lake"])
+
+
 def recorded(folder, part):
     return json.loads((folder / "answers.json").read_text())[part]
 

@@ -79,6 +79,7 @@ def test_degrees_wrap_where_the_cells_or_the_name_show_it():
     north, anywhere = RNG.normal(0, 30, 300).round() % 360, RNG.uniform(0, 360, 300)
     wind = column(north)
     assert wind.decode(wind.encode(pd.array([350.0, 14])).mean(keepdims=True)).tolist() == [2]
+    assert column(north, bounds={"x": (0, 360)}) == wind
     assert column(anywhere, "wind_dir").kind == "angle"
     assert column(anywhere, "days").kind == "number"
 

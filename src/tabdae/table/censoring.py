@@ -29,6 +29,14 @@ def sides(cells: ExtensionArray) -> np.ndarray:
     return found * np.where(text.str.contains("[<≤]"), -1, 1) if found.any() else found
 
 
+def are_numbers_and_bounds(cells: ExtensionArray) -> bool:
+    """Whether the only strings among `cells` are bounds, as in a column that a file gives."""
+    if not pd.api.types.is_object_dtype(cells.dtype):
+        return False
+    censored = sides(cells) != 0
+    return bool(censored.any()) and not any(isinstance(cell, str) for cell in cells[~censored])
+
+
 def bare(cells: ExtensionArray) -> ExtensionArray:
     """`cells` with each bound as a plain number."""
     if not sides(cells).any():

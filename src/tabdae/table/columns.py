@@ -12,7 +12,7 @@ from pandas.api.extensions import ExtensionArray
 from tabdae.schema import Variable
 from tabdae.table.angles import TURN, Circle
 from tabdae.table.cells import Floats, Mask, read_numbers, valueless, write
-from tabdae.table.censoring import Tails, bare, sides
+from tabdae.table.censoring import Tails, are_numbers_and_bounds, bare, sides
 from tabdae.table.days import Day
 from tabdae.table.labels import Labels, merge_spellings, tally, to_key
 from tabdae.table.limits import levels, limits
@@ -134,11 +134,12 @@ class Continuous(Column):
             return cls(name, kind, 0.0, len(keys) - 1.0, labels=Labels(keys))
         if kind != "date" and (censored := sides(cells)).any():
             plain = cls.fit(name, kind, bare(cells))
-            column = replace(plain, tails=Tails.fit(plain.encode(bare(cells)), censored))
-            return column._limited(column.encode(cells), censored=True)
-        if spelling := fit_spelling(
-            cells, name, "number" if kind == "angle" else kind, Conventions()
-        ):
+            tails = Tails.fit(plain.encode(bare(cells)), censored)
+            # Cells pile up at a bound, which is no limit for all that.
+            low = 0.0 if plain.low >= 0 else -inf
+            return replace(plain, low=low, high=inf, levels=(), tails=tails)
+        spelled_as = "number" if kind == "angle" else kind
+        if spelling := fit_spelling(cells, name, spelled_as, Conventions()):
             return replace(cls.fit(name, kind, parse(cells, name, spelling)), spelling=spelling)
         if kind == "date":
             return cls._fit_dates(name, cells)
@@ -154,7 +155,10 @@ class Continuous(Column):
         if kind == "angle":
             circle = Circle.fit(values)
             return cls(name, kind, circle.start, circle.start + TURN, codes=codes, circle=circle)
-        return cls(name, kind, codes=codes)._limited(values)
+        whole = kind == "count"
+        return cls(
+            name, kind, *limits(values, whole), levels=levels(values) if whole else (), codes=codes
+        )
 
     @classmethod
     def _fit_dates(cls, name: str, cells: ExtensionArray) -> Self:
@@ -168,14 +172,6 @@ class Continuous(Column):
                 codes = tuple(np.unique(clock.read(cells[coded], name)).tolist())
         return cls(name, "date", *clock.limits(cells, name), clock=clock, codes=codes)
 
-    def _limited(self, values: Floats, censored: bool = False) -> Self:
-        """With the limits and levels that `values` show. Censored cells pile up at no limit."""
-        values = values[~np.isnan(values)]
-        if censored:
-            return replace(self, low=0.0 if values.min() >= 0 else -inf, high=inf, levels=())
-        low, high = limits(values, self.whole)
-        return replace(self, low=low, high=high, levels=levels(values) if self.whole else ())
-
     def within(self, low: Any, high: Any) -> Self:
         """This column with bounds declared in its own terms. None leaves an end as inferred."""
         lower, upper = self._bound(low, np.ceil), self._bound(high, np.floor)
@@ -185,7 +181,11 @@ class Continuous(Column):
             upper = self.high if lower <= self.high else inf
         if lower > upper or lower == inf or upper == -inf:
             raise ValueError(f'the bounds of "{self.name}" must admit a value, got {(low, high)}')
-        if self.labels or self.day or self.circle:
+        if self.circle:
+            if upper - lower < TURN - 1:
+                raise ValueError(f'the angle "{self.name}" takes no bounds; declare it a number')
+            return self
+        if self.labels or self.day:
             lower, upper = max(lower, self.low), min(upper, self.high)
         # What lies between two declared ends is a true value.
         closed = low is not None and high is not None
@@ -296,13 +296,8 @@ class Continuous(Column):
 
     def fill(self, cells: ExtensionArray, where: Mask, values: Floats) -> ExtensionArray:
         """A copy of `cells` with `values` at `where`, spelled as their neighbours are."""
-        censored = sides(cells) != 0
-        if (
-            censored.any()
-            and not any(isinstance(cell, str) for cell in cells[~censored][:1000])
-            and pd.api.types.is_object_dtype(cells.dtype)
-        ):
-            return write(cells, where, self.decode(values), exact=True)  # numbers, among bounds
+        if are_numbers_and_bounds(cells):
+            return write(cells, where, self.decode(values), exact=True)
         if spelling := self.spelling_in(cells):
             return write(cells, where, spell(self.decode(values), cells, spelling), exact=True)
         own = self

@@ -16,8 +16,8 @@ from tabdae.table.cells import Floats, Mask, gaps, read_numbers, valueless
 from tabdae.table.censoring import sides
 from tabdae.table.columns import Category, Continuous, Kept
 from tabdae.table.kinds import COLUMN_KINDS, ColumnKind, infer_kind
-from tabdae.table.labels import fold
-from tabdae.table.missing_codes import by_column, marked, numbers_among
+from tabdae.table.missing_codes import by_column, marked, numbers_among, without
+from tabdae.table.ordinals import ordered
 from tabdae.table.personal import without_contacts
 from tabdae.table.text import Text
 
@@ -67,12 +67,12 @@ class Encoder:
         codes, columns = by_column(missing, names), []
         for name, (_, series) in zip(names, frame.items(), strict=True):
             series = (
-                pd.Series(_without(series.array, codes[name]), name=series.name)
+                pd.Series(without(series.array, codes[name]), name=series.name)
                 if name in codes
                 else series
             )
             if name in orders:
-                series, declared[name] = _ordered(series, orders[name]), "ordinal"
+                series, declared[name] = ordered(series, orders[name]), "ordinal"
             column = _fit_column(name, series, declared.get(name), seed, drawn_from, private)
             columns.append(_bounded(column, ends[name]) if name in ends else column)
         return cls(tuple(columns)).with_missing(missing)
@@ -159,7 +159,7 @@ class Encoder:
         start = 0
         for column, variable in zip(self._variables, self.schema.variables, strict=True):
             if column.name in positions:
-                cells = _without(arrays[positions[column.name]], self.missing.get(column.name, ()))
+                cells = without(arrays[positions[column.name]], self.missing.get(column.name, ()))
                 values[start : start + variable.slots] = column.encode(cells).T
             elif column.name not in excused:
                 raise _unknown(column.name, positions.keys() - self._by_name.keys())
@@ -221,32 +221,6 @@ def _fit_column(
             return Category.fit(name, kind, series.array)
         case _:
             return Continuous.fit(name, kind, series.array)
-
-
-def _without(cells: ExtensionArray, codes: Collection[str]) -> ExtensionArray:
-    """`cells` with a gap for each of the `codes`."""
-    if not codes or not (coded := marked(cells, codes)).any():
-        return cells
-    if isinstance(cells, pd.Categorical):
-        return cells.remove_categories(cells.categories[marked(cells.categories.array, codes)])
-    return pd.Series(cells).mask(coded).array
-
-
-def _ordered(series: pd.Series, levels: Sequence[Any]) -> pd.Series:
-    """An ordered categorical. A level may be given as text, and in another case."""
-    names = [] if isinstance(levels, str) else [fold(str(level)) for level in levels]
-    if len(set(names)) < max(2, len(names)):
-        raise ValueError(f'the order of "{series.name}" must list distinct levels, got {levels!r}')
-    labels, ranks = list(levels), {}
-    for label in series[~valueless(series.array)].value_counts().loc[lambda n: n > 0].index[::-1]:
-        name = fold(str(label))
-        if name not in names and (name := name.removesuffix(".0")) not in names:
-            raise ValueError(
-                f'the order of "{series.name}" must list every level, but lacks {label!r}'
-            )
-        labels[names.index(name)], ranks[label] = label, names.index(name)
-    codes = series.astype(object).map(ranks).fillna(-1).astype(int)
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(labels), True), name=series.name)
 
 
 def _has_no_value(cells: ExtensionArray) -> bool:

@@ -48,6 +48,15 @@ def marked(cells: ExtensionArray, codes: Iterable[str]) -> Mask:
     return found
 
 
+def without(cells: ExtensionArray, codes: Collection[str]) -> ExtensionArray:
+    """`cells` with a gap for each of the `codes`."""
+    if not codes or not (coded := marked(cells, codes)).any():
+        return cells
+    if isinstance(cells, pd.Categorical):
+        return cells.remove_categories(cells.categories[marked(cells.categories.array, codes)])
+    return pd.Series(cells).mask(coded).array
+
+
 def numbers_among(codes: Iterable[str]) -> list[float]:
     return [float(code) for code in filter(_NUMERAL.fullmatch, codes)]
 
