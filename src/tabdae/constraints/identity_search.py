@@ -51,7 +51,7 @@ def find_equations(
         *_regressions(logs, np.array(factors, int), True),
     }
     found: list[Equation] = []
-    for candidate in sorted(candidates, key=lambda each: (len(each.variables), each.logs, each)):
+    for candidate in sorted(candidates, key=_complexity):
         if _is_new(candidate, found) and (equation := _checked(candidate, values, domain)):
             found.append(equation)
     # A total also equals all but one of its parts, nearly always, if that one is nearly always 0.
@@ -160,6 +160,15 @@ def _equation(variables: np.ndarray, weights: np.ndarray, logs: bool) -> Equatio
     return Equation(tuple(variables[order].tolist()), tuple(signed.tolist()), logs)
 
 
+def _complexity(equation: Equation) -> tuple[int, bool, int, Equation]:
+    return (
+        len(equation.variables),
+        equation.logs,
+        len(str(np.abs(equation.weights).tolist())),
+        equation,
+    )
+
+
 def _is_new(candidate: Equation, found: Sequence[Equation]) -> bool:
     if any(candidate.variables == other.variables for other in found):
         return False
@@ -196,7 +205,7 @@ def _checked(candidate: Equation, values: np.ndarray, domain: Domain) -> Equatio
     telling = int((cells != np.median(cells, 0)).any(1).sum())
     middle, allowed = np.median(sums), typos(telling) - broken
     # A fitted slope passes through any two points, and near the steps of any coarse column.
-    fitted = not logs and len(weights) == 2 and abs(weights[0]) != 1
+    fitted = not logs and len(weights) == 2 and abs(weights[0]) != abs(weights[1])
     if fitted and len(np.unique(cells[:, 0])) < 3:
         return None
     for exact in (True, False) if telling >= _FEWEST_ROWS else ():
