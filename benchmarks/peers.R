@@ -10,9 +10,21 @@ suppressPackageStartupMessages({
 by_mice <- function(table, draws, ...) {
   complete(mice(table, m = draws, printFlag = FALSE, remove.collinear = FALSE, ...), "all")
 }
+# The first column is the cluster. A column that is constant within it is imputed at its level,
+# and any other with a random intercept and the clusters' means of its predictors.
+by_levels <- function(table, draws) {
+  table[[1]] <- as.integer(table[[1]]) + 1L
+  upper <- sapply(table, function(x) all(tapply(x, table[[1]], function(v) length(unique(v)) == 1)))
+  predictors <- make.predictorMatrix(table)
+  predictors[!upper, !upper] <- 3 * predictors[!upper, !upper]
+  predictors[-1, 1] <- -2
+  methods <- ifelse(colSums(is.na(table)) == 0, "", ifelse(upper, "2lonly.norm", "2l.pan"))
+  by_mice(table, draws, method = methods, predictorMatrix = predictors)
+}
 imputers <- list(
   missForest = function(table, draws) list(missForest(table, num.threads = 1)$ximp),
   mice = by_mice,
+  "mice-2l" = by_levels,
   "mice-cart" = function(table, draws) by_mice(table, draws, method = "cart")
 )
 

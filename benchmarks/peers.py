@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.isolation import ONE_THREAD
 
-Peer = Literal["missForest", "mice", "mice-cart"]
+Peer = Literal["missForest", "mice", "mice-cart", "mice-2l"]
 
 
 class Imputations(NamedTuple):

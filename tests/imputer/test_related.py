@@ -200,3 +200,12 @@ def test_evaluate_hides_runs_and_shows_interpolation():
     page = render_page(result, "clinic")
     assert page.count("<polyline") == 3
     assert "P00" not in page
+
+
+def test_the_audit_finds_a_jump_that_is_ordinary_for_the_column(clinic):
+    table = clinic.table.copy()
+    table.loc[[101, 305], "weight"] += [3, -3]
+    table.loc[500, "sex"] = {"f": "m", "m": "f"}[table.loc[500, "sex"]]
+    ranked = clinic.imputer.audit(table)
+    worst = set(zip(ranked["row"][:4], ranked["column"][:4], strict=True))
+    assert worst >= {(101, "weight"), (305, "weight"), (500, "sex")}

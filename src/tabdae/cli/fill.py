@@ -76,18 +76,27 @@ def fill(
         learned = job.learn(one_off=True)
         # A saved model fills a row alike in any file, so it does not consult the other rows.
         reference = job.imputer.lend(learned)
+        stretches = job.stretches(learned)
         censored = [
             n for n, c in job.columns.items() if fill_censored and getattr(c, "tails", None)
         ]
         holed = request.holed(job.read_summary, censored)
-        work = filling.Filling(job.imputer, reference, request, holed, job.source.parts > 0)
+        work = filling.Filling(
+            job.imputer,
+            reference,
+            request,
+            holed,
+            job.source.parts > 0,
+            stretches,
+            job.source.pieces if stretches else (),
+        )
         drawings = [
             filling.Drawing(work, modelling.seed, number, [name])
             for number, name in enumerate(request.draw_paths)
         ]
         counts, unknown = job.write("Filling", work, *drawings)
     rows = None if learned is None else len(learned)
-    summary.show_columns(job.read_summary, job.imputer, unknown, rows, counts)
+    summary.show_columns(job.read_summary, job.imputer, unknown, rows, counts, bool(stretches))
     summary.show_loss(job.read_summary, output)
     written = summary.listed("standard output" if p == "-" else p for p in request.paths)
     say(f"Filled {counted(sum(counts.values()), 'cell')}, and wrote {written}.")

@@ -11,6 +11,7 @@ import pandas as pd
 from tabdae.cli.steps import modelled
 from tabdae.cli.streaming import Done, Job
 from tabdae.table.files import Table, check_writable
+from tabdae.table.files.chunks import Piece, rows_between
 from tabdae.table.files.compression import uncompressed_name
 from tabdae.table.files.formats import STANDARD
 from tabdae.table.files.options import check_distinct, check_known
@@ -19,9 +20,11 @@ from tabdae.table.files.read_summary import ReadSummary
 
 if TYPE_CHECKING:
     from tabdae.imputer.estimator import Imputer
+    from tabdae.imputer.stretches import Stretches
 
 MAX_DRAWS = 1000
 _ENDS = ("low", "high")
+_Part = tuple[pd.DataFrame, Any]  # some rows, and their reference
 
 
 @dataclass(frozen=True)
@@ -85,13 +88,18 @@ class Request:
 
 @dataclass(frozen=True)
 class Filling:
-    """Completes the `holed` columns of a chunk. Every chunk consults the same `reference`."""
+    """Completes the `holed` columns of a chunk. Every chunk consults the same `reference`.
+
+    In a table that has `stretches`, related rows come from the `pieces` around the chunk instead.
+    """
 
     imputer: "Imputer"
     reference: Any
     request: Request
     holed: list[str]
     in_folder: bool
+    stretches: "Stretches | None" = None
+    pieces: Sequence[Piece] = ()
 
     @property
     def paths(self) -> list[str]:
@@ -100,10 +108,10 @@ class Filling:
     def __call__(self, table: Table) -> Done:
         from tabdae.imputer.predicting import UnfilledWarning
 
-        request = self.request
+        request, parts = self.request, self.parts(table)
         with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
-            filled = self.imputer.fill(numbered(table), self.reference)[self.holed]
-        ends, like = self._intervals(table, filled) if request.level else (None, {})
+            filled = pd.concat(self.imputer.fill(*part)[self.holed] for part in parts)
+        ends, like = self._intervals(table, parts, filled) if request.level else (None, {})
         contents = [table.content(request.output, filled, ends, like, self.in_folder)]
         fills = table.fills(filled)
         if request.record:
@@ -111,10 +119,22 @@ class Filling:
             contents.append(record.assign(file=table.name) if self.in_folder else record)
         return Done(contents, {name: len(values) for name, values in fills.items()})
 
-    def _intervals(self, table: Table, filled: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+    def parts(self, table: Table) -> list[_Part]:
+        """The chunk's rows, under the numbers by which a reference knows them, and that."""
+        start, stop = table.start, table.start + len(table.frame)
+        if not (self.stretches and start < stop):
+            return [(table.frame.set_axis(pd.RangeIndex(start, stop)), self.reference)]
+        around = rows_between(self.pieces, *self.stretches.needed(start, stop))
+        fitted = self.imputer.fitted_
+        return list(self.stretches.split(fitted, self.reference, table.frame, start, around))
+
+    def _intervals(
+        self, table: Table, parts: list[_Part], filled: pd.DataFrame
+    ) -> tuple[pd.DataFrame, dict[str, str]]:
         """Their ends, and the column that each of those is about."""
         names = {column.name: name for name, column in modelled(self.imputer, table).items()}
-        sides = self.imputer.intervals(numbered(table), self.request.level or 0, self.reference)
+        ends = (self.imputer.intervals(rows, self.request.level or 0, lent) for rows, lent in parts)
+        sides = map(pd.concat, zip(*ends, strict=True))
         written = filled.notna()  # a cell that does not apply has no interval
         return _side_by_side([s.rename(columns=names).where(written) for s in sides], self.holed)
 
@@ -133,17 +153,14 @@ class Drawing:
         from tabdae.imputer.sampling import completed
 
         filling, fitted = self.filling, self.filling.imputer.fitted_
-        query = fitted.query(numbered(table), filling.reference)
+        parts, start, censored = [], table.start, filling.imputer.fill_censored
         with warnings.catch_warnings(action="ignore", category=UnfilledWarning):
-            censored = filling.imputer.fill_censored
-            drawn = completed(fitted, query, self.seed, self.number, table.start, censored)
-        drawn = drawn.set_axis(table.frame.columns, axis=1)[filling.holed]
+            for rows, reference in filling.parts(table):
+                query = fitted.query(rows, reference)
+                parts.append(completed(fitted, query, self.seed, self.number, start, censored))
+                start += len(rows)
+        drawn = pd.concat(parts).set_axis(table.frame.columns, axis=1)[filling.holed]
         return Done([table.content(self.paths[0], drawn, bare=filling.in_folder)])
-
-
-def numbered(table: Table) -> pd.DataFrame:
-    """A chunk's rows under their numbers in the table, by which the reference knows them."""
-    return table.frame.set_axis(pd.RangeIndex(table.start, table.start + len(table.frame)))
 
 
 def _side_by_side(

@@ -29,6 +29,7 @@ from tabdae.table.sample import Sample, Sampler
 
 if TYPE_CHECKING:
     from tabdae.imputer.estimator import Imputer
+    from tabdae.imputer.stretches import Stretches
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,14 @@ class Job:
         with progress("Learning") as advance:
             self.imputer.fit(self.sample, progress=advance, one_off=one_off)
         return self.sample.learned(self.imputer.fitted_.encoder)
+
+    def stretches(self, learned: pd.DataFrame | None) -> "Stretches | None":
+        """How a table that is longer than the rows that were `learned` finds related rows."""
+        from tabdae.imputer.stretches import Stretches
+
+        if learned is None:
+            return None
+        return Stretches.of(self.imputer.fitted_, learned, self.read_summary.rows)
 
     def write(self, label: str, *works: Work) -> tuple[Counter[str], Unknown]:
         """Write what each work makes of the table; give the cells filled, and the unknown labels.

@@ -60,10 +60,12 @@ def show_columns(
     unknown: Unknown,
     learned: int | None,
     filled: Mapping[str, int] | None = None,
+    stretched: bool = False,
 ) -> None:
     """Each column's kind and error, and what became of its gaps if some were `filled`.
 
     The model has just `learned` from so many rows, which its fills also consult; or it was saved.
+    A longer table is `stretched` if it is sorted, so that related rows were found beyond those.
     """
     columns, gaps = modelled(imputer, table), table.gaps
     errors = imputer.summary(with_reference=learned is not None and filled is not None)
@@ -81,7 +83,8 @@ def show_columns(
     rules.show(imputer, columns)
     if learned and learned < table.rows:
         say(f"Learned from a sample of {counted(learned, 'row')}, drawn from the whole table.")
-    _show_keys(imputer, consulted=learned is not None and filled is not None)
+    consulted = learned is not None and filled is not None
+    _show_keys(imputer, consulted, thinned=(learned or 0) < table.rows and not stretched)
     say("")
     show_grid(header, rows, right=header[2:])
     if (cells := imputer.fitted_.model.counts.max()) < _ENOUGH_ROWS:
@@ -101,7 +104,7 @@ def listed(items: Iterable[str]) -> str:
     return ", ".join(words[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def _show_keys(imputer: "Imputer", consulted: bool) -> None:
+def _show_keys(imputer: "Imputer", consulted: bool, thinned: bool) -> None:
     fitted = imputer.fitted_
     if not fitted.keys:
         return
@@ -110,6 +113,8 @@ def _show_keys(imputer: "Imputer", consulted: bool) -> None:
         say("A saved model fills each row by itself; fill without --model uses related rows too.")
         return
     say(f"Related rows cut the error on held-out cells by {percent(max(fitted.model.gain, 0))}.")
+    if thinned:
+        say("Only the sample's related rows were used; sort the table by group or time for all.")
     if fitted.constants:
         say(f"Constant within each group, and kept so: {listed(fitted.constants)}.")
 

@@ -6,16 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 
 from tabdae.imputer.evidence import evidence
 from tabdae.imputer.fitted import Fitted, Query
-from tabdae.model import batches, fit_model, originals
+from tabdae.model import Others, Series, batches, fit_model, originals
 from tabdae.table.cells import valueless
 
 _FOLDS = 4
 _FEWEST_ROWS, _ENOUGH_ROWS = 8, 1000  # to learn from: at all, and however many the fit had
 _MOST_SUSPECTS = (1, 2, 4, 8)  # in a row, round by round
 _MOST_PASSES = 12  # over a row; a wider table has several cells hidden at once
+_SERIES_ROUNDS, _STRETCH = 3, 5  # in each, a stretch of so many rows gives up one suspect
 # Levels of evidence.
 _SUSPECT = np.log(8)  # beyond which a cell does not speak for the rest of its row
 _UNTAUGHT = np.log(20)  # beyond which it is not learned from
@@ -49,6 +51,10 @@ def audit(
     found = _examine(fitted, values)
     if len(values) >= np.clip(fitted.model.counts.max() / 2, _FEWEST_ROWS, _ENOUGH_ROWS):
         found = _cross_examine(fitted, values, found, options, progress)
+    if fitted.keys and len(values):
+        # The subject's other rows are the only fair witnesses to a constant.
+        found.evidence[:, list(map(fitted.target, fitted.constants))] = -np.inf
+        found = _stronger(found, _examine_series(fitted, query.frame, values))
     _report_broken_rules(fitted, values, found)
     progress(1.0)
     return _rank(fitted, query.frame, labels, found)
@@ -86,11 +92,33 @@ def _cross_examine(
     # Having learned a wrong cell, the fitted model would blame the rest of its row.
     if (rows := suspects.any(1)).any():
         first.evidence[rows], first.expected[rows] = _judge(fitted, values[rows], suspects[rows])
-    accused = first.evidence - _MARGIN > found.evidence
-    return Findings(
-        np.where(accused, first.evidence - _MARGIN, found.evidence),
-        np.where(accused, first.expected, found.expected),
-    )
+    return _stronger(found, first._replace(evidence=first.evidence - _MARGIN))
+
+
+def _stronger(first: Findings, second: Findings) -> Findings:
+    accused = second.evidence > first.evidence
+    return Findings(*(np.where(accused, *pair) for pair in zip(second, first, strict=True)))
+
+
+def _examine_series(fitted: Fitted, frame: pd.DataFrame, values: np.ndarray) -> Findings:
+    """Each cell judged with its related rows too, less their suspect cells.
+
+    A jump makes the cells around it look wrong, so the worst of a stretch is set aside first.
+    """
+    assert fitted.keys
+    order = Series(fitted.keys.read(fitted.encoder, frame)).order
+    suspects = np.zeros((len(values), fitted.model.schema.targets), bool)
+    for _ in range(_SERIES_ROUNDS):
+        shown = _without(values, suspects)
+        others = fitted.others(frame, shown, fitted.index(frame, shown))
+        found = _judge(fitted, values, suspects, others)
+        against = np.where(suspects, -np.inf, found.evidence)[order]
+        around = ndimage.maximum_filter1d(against.max(1), _STRETCH)[:, None]
+        worst = (against > _UNTAUGHT) & (against == around)
+        if not worst.any():
+            break
+        suspects[order] |= worst
+    return found
 
 
 def _examine(fitted: Fitted, values: np.ndarray) -> Findings:
@@ -111,7 +139,9 @@ def _examine(fitted: Fitted, values: np.ndarray) -> Findings:
     return found
 
 
-def _judge(fitted: Fitted, values: np.ndarray, suspects: np.ndarray) -> Findings:
+def _judge(
+    fitted: Fitted, values: np.ndarray, suspects: np.ndarray, others: Others | None = None
+) -> Findings:
     """Each cell against what is predicted of it, with it and its row's `suspects` hidden."""
     schema = fitted.model.schema
     cells = values[:, : schema.targets]
@@ -120,7 +150,7 @@ def _judge(fitted: Fitted, values: np.ndarray, suspects: np.ndarray) -> Findings
     for rows in batches(schema, len(values)):
         for group in np.arange(schema.targets) % passes == np.arange(passes)[:, None]:
             predicted = fitted.model.predict(
-                _without(values[rows], suspects[rows] | group), asked=group
+                _without(values[rows], suspects[rows] | group), others and others.take(rows), group
             )
             found.expected[rows, group] = predicted.fills[:, group]
             for target in np.flatnonzero(group).tolist():

@@ -19,6 +19,7 @@ from tabdae.dae.device import usual_settings
 from tabdae.imputer import fitting, intervals, lazy, predicting, sampling, summary
 from tabdae.imputer.fitted import MIGRATIONS, Fitted, Lent, has_names
 from tabdae.imputer.keys import Keys
+from tabdae.imputer.stretches import Stretches
 from tabdae.model import Effort
 from tabdae.table import rule_wording
 from tabdae.table.frames import like, to_pandas
@@ -116,11 +117,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     @usual_settings()
     def transform(self, X: Any, reference: Any = None) -> Any:
         """A copy of `X` with its gaps filled. Present cells, index and dtypes are unchanged."""
-        reference = self.lend(reference)
         if lazy.is_lazy(X):
-            filled = lazy.each_partition(
-                X, partial(_filled, self._fitted, reference, self.fill_censored)
-            )
+            filled = self._lazily(X, reference)
         else:
             query = self._fitted.query(X, reference)
             filled = predicting.fill(self._fitted, query, censored=self.fill_censored)
@@ -237,6 +235,19 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         saved = storage.load(path, "imputer", _Saved, MIGRATIONS)
         return cls(**saved.options)._adopt(saved.fitted.with_missing(missing))
 
+    def _lazily(self, X: Any, reference: Any) -> Any:
+        fitted, stretches = self._fitted, None
+        if reference is X:
+            sample = lazy.sample(X, fitted.seed, self.kinds)
+            reference = sample.learned(fitted.encoder)
+            stretches = Stretches.of(fitted, reference, sample.sampler.rows)
+        lent = self.lend(reference)
+        alone = lazy.each_partition(X, partial(_filled, fitted, lent, self.fill_censored))
+        if not (stretches and lent):
+            return alone
+        work = partial(_filled_among, fitted, lent, self.fill_censored, stretches)
+        return lazy.each_with_surroundings(X, stretches.needed, work, alone)
+
     def _adopt(self, fitted: Fitted) -> Self:
         self.fitted_ = fitted
         self.kinds_ = {column.name: column.kind for column in fitted.encoder.columns}
@@ -298,6 +309,20 @@ def _filled(
     return _restore(
         frame, predicting.fill(fitted, fitted.query(frame, reference), censored=censored)
     )
+
+
+def _filled_among(
+    fitted: Fitted,
+    lent: Lent,
+    censored: bool,
+    stretches: Stretches,
+    frame: pd.DataFrame,
+    start: int,
+    around: pd.DataFrame,
+) -> pd.DataFrame:
+    parts = stretches.split(fitted, lent, frame, start, around)
+    filled = [_filled(fitted, reference, censored, rows) for rows, reference in parts]
+    return pd.concat(filled).set_axis(frame.index)
 
 
 def _restore(table: Any, filled: pd.DataFrame) -> Any:

@@ -28,7 +28,7 @@ class Lent:
 
     similar: Reference
     history: History | None  # None if rows are independent
-    index: pd.Index  # the frame's
+    index: pd.Index  # of the history's frame
 
     def rows(self, frame: pd.DataFrame) -> np.ndarray | None:
         """Its rows that have the labels of `frame`'s, if it has them all."""
@@ -63,14 +63,34 @@ class Fitted:
         frame = self.frame(table)
         never_read = np.array(self.model.schema.names)[self.model.withheld].tolist()
         values = self.encoder.encode(frame, [*absent, *never_read])
-        lent = self.lend(reference)
         unsure = [self.encoder.index(column) for column in absent]
+        return Query(frame, values, self.others(frame, values, self.lend(reference), unsure))
+
+    def others(
+        self,
+        frame: pd.DataFrame,
+        values: np.ndarray,
+        lent: Lent | None,
+        unsure: Collection[int] = (),
+    ) -> Others | None:
+        """What these rows may consult. Their own in the reference may differ in the `unsure`."""
         others = lent.similar.others(self.model.scale(values), unsure) if lent else None
-        if others and lent and lent.history and self.keys:
-            keys, in_order = self.keys.read(self.encoder, frame), self.keys.time == ROW_ORDER
-            kin = lent.history.kin(keys, values, lent.rows(frame), unsure, in_order)
-            others = others._replace(kin=kin)
-        return Query(frame, values, others)
+        if not (others and lent and lent.history and self.keys):
+            return others
+        keys, in_order = self.keys.read(self.encoder, frame), self.keys.time == ROW_ORDER
+        return others._replace(
+            kin=lent.history.kin(keys, values, lent.rows(frame), unsure, in_order)
+        )
+
+    def index(self, frame: pd.DataFrame, values: np.ndarray) -> Lent | None:
+        """A frame and its values as a reference; None if they could be of no use."""
+        similar = self.model.index(values)
+        return Lent(similar, self.history(frame, values), frame.index) if similar else None
+
+    def history(self, frame: pd.DataFrame, values: np.ndarray) -> History | None:
+        if not (self.keys and (related := self.model.experts.related)):
+            return None
+        return related.index(self.model.schema, self.keys.read(self.encoder, frame), values)
 
     def lend(self, reference: Any) -> Lent | None:
         if isinstance(reference, Lent) and not reference.similar.serves(
@@ -80,12 +100,7 @@ class Fitted:
         if reference is None or isinstance(reference, Lent):
             return reference
         try:
-            frame, values, _ = self.query(reference)
-            similar, related, history = self.model.index(values), self.model.experts.related, None
-            if similar and related and self.keys:
-                keys = self.keys.read(self.encoder, frame)
-                history = related.index(self.model.schema, keys, values)
-            return Lent(similar, history, frame.index) if similar else None
+            return self.index(*self.query(reference)[:2])
         except ValueError as error:
             raise ValueError(f"in the reference, {error}") from None
 

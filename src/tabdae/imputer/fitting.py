@@ -10,7 +10,7 @@ import numpy as np
 from tabdae.dae.device import choose_device
 from tabdae.imputer import lazy
 from tabdae.imputer.fitted import Fitted, has_names
-from tabdae.imputer.keys import find_keys, listed
+from tabdae.imputer.keys import find_keys, listed, without_chance_gates
 from tabdae.model import Plan, fit_model
 from tabdae.table.columns import Kept
 from tabdae.table.encoder import Encoder
@@ -50,6 +50,9 @@ def fit(
     )
     encoder = encoder.without_levels(constraints.terms)
     keys = find_keys(encoder, learned, values, options, sample.is_whole)
+    keyed = keys and keys.keyed(encoder, learned, options)
+    if keyed:
+        constraints = without_chance_gates(constraints, keyed, values)
     if one_off and len(values) == sample.sampler.rows:
         wanted = [target for target in filled if np.isnan(values[:, target]).any()]
     model = fit_model(
@@ -64,7 +67,7 @@ def fit(
         progress,
         wanted=wanted,
         constraints=constraints,
-        keyed=keys and keys.keyed(encoder, learned, options),
+        keyed=keyed,
     )
     named = isinstance(table, Sample) or has_names(table)
     return Fitted(encoder, model, tuple(filled), named, seed, keys if model.with_related else None)

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tabdae.constraints import Constraints
+from tabdae.constraints.rules import Gate
 from tabdae.model import Candidate, Keyed, originals, search
 from tabdae.table.cells import valueless
 from tabdae.table.columns import Continuous
@@ -15,6 +18,7 @@ from tabdae.table.encoder import Encoder
 from tabdae.table.kinds import name_words
 
 AUTO, ROW_ORDER = "auto", "row order"
+_FEW_SUBJECTS = 5
 _GROUP_NAME = re.compile(
     r"\b(id|subject|patient|participant|person|school|cluster|site|cent(er|re)|firm|rater)$"
 )
@@ -119,6 +123,23 @@ def find_keys(
     if found is None:
         return None
     return Keys(found.group.name, found.time.name, named[1] if named[1:] else found.crossed.name)
+
+
+def without_chance_gates(constraints: Constraints, keyed: Keyed, values: np.ndarray) -> Constraints:
+    """Drop the found rules that a column does not apply, where they rest on a few of many subjects.
+
+    A subject in which a column was never recorded gives many empty rows, but is one instance.
+    """
+
+    def subjects(rows: np.ndarray | slice) -> int:
+        return len(np.unique(keyed.keys[rows, 0]))
+
+    def by_chance(gate: Gate) -> bool:
+        found = gate.value is None and not gate.declared
+        few = found and subjects(gate.condition.holds(values)) < _FEW_SUBJECTS
+        return few and subjects(slice(None)) >= 4 * _FEW_SUBJECTS
+
+    return replace(constraints, gates=tuple(filterfalse(by_chance, constraints.gates)))
 
 
 def listed(option: Any) -> list[Hashable]:

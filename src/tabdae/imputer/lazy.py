@@ -6,10 +6,11 @@ Dask is imported only once such a frame is met, because the library installs wit
 import pkgutil
 import sys
 import uuid
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from functools import wraps
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -73,13 +74,48 @@ def sample(frame: Any, seed: int, kinds: Mapping[Hashable, str] | None) -> Sampl
 
 def each_partition(frame: Any, work: Callable[[pd.DataFrame], pd.DataFrame]) -> Any:
     """`work`, with the model in it, is one node of the graph, which all partitions share."""
-    from dask import delayed
     from dask.dataframe.utils import make_meta
 
     _check_default_cluster()
-    shared = delayed([work], name=f"tabdae-model-{uuid.uuid4().hex}", traverse=False)
     # On no rows it costs nothing, and a missing column is reported now.
-    return frame.map_partitions(_fill, shared, meta=work(make_meta(frame)))
+    return frame.map_partitions(_fill, _shared(work), meta=work(make_meta(frame)))
+
+
+def each_with_surroundings(
+    frame: Any,
+    needed: Callable[[int, int], tuple[int, int]],
+    work: Callable[[pd.DataFrame, int, pd.DataFrame], pd.DataFrame],
+    like: Any,
+) -> Any:
+    """`work` on each partition, its first row's number, and the rows that are `needed` for it.
+
+    The result has the columns and types of `like`.
+    """
+    from dask import delayed
+    from dask.dataframe import from_delayed
+    from dask.dataframe.utils import make_meta
+
+    parts = frame.to_delayed()
+    starts = list(accumulate(delayed([delayed(len)(part) for part in parts]).compute(), initial=0))
+    shared, tasks = _shared(work), []
+    for part, (start, stop) in zip(parts, pairwise(starts), strict=True):
+        low, high = needed(start, stop)
+        first, last = bisect_right(starts, low) - 1, bisect_left(starts, high)
+        rows = slice(low - starts[first], high - starts[first])
+        tasks.append(delayed(_fill_among)(part, start, parts[first:last], rows, shared))
+    return from_delayed(tasks, make_meta(like), frame.divisions if frame.known_divisions else None)
+
+
+def _shared(work: Callable[..., pd.DataFrame]) -> Any:
+    from dask import delayed
+
+    return delayed([work], name=f"tabdae-model-{uuid.uuid4().hex}", traverse=False)
+
+
+def _fill_among(
+    partition: pd.DataFrame, start: int, parts: list[pd.DataFrame], rows: slice, shared: list[Any]
+) -> pd.DataFrame:
+    return shared[0](partition, start, pd.concat(parts).iloc[rows])
 
 
 def _check_default_cluster() -> None:

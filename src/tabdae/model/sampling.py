@@ -32,6 +32,7 @@ def draw(
     stream = np.random.PCG64(generator.integers(2**63)).advance(start * 2 * targets)
     order, uniforms = np.random.Generator(stream).random((len(values), 2, targets)).swapaxes(0, 1)
     if others and others.kin:
+        generator = others.kin.history.generator(generator)
         values = relatives.settled(values, others.kin, model.marginal, generator)
         drawn = values.copy()
         uniforms = relatives.tied(uniforms, others.kin, generator)

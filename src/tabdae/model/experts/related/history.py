@@ -121,6 +121,10 @@ class History:
             spans[chosen] = self.series.spans(missing, chosen.sum(), generator)
         return Kin(self, self.series.keys[own], own, spans)
 
+    def generator(self, parent: np.random.Generator) -> np.random.Generator:
+        """One of its own, lest the stretches of a long table repeat each other's draws."""
+        return np.random.default_rng([parent.integers(2**63), digests(self.series.keys).sum()])
+
     def krige(self, target: int, places: Places) -> Kriging:
         return self.smoother.krige(target, self._present[target], self.series, places)
 

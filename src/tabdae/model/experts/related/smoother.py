@@ -44,7 +44,9 @@ class Smoother:
             present = np.flatnonzero(~np.isnan(column))
             if not len(present):
                 continue
-            cells = generator.permutation(present)[:_KERNEL_CELLS]
+            cells, subjects = generator.permutation(present), series.subjects
+            lone = np.bincount(subjects[present])[subjects[cells]] == 1  # they teach least
+            cells = cells[np.argsort(lone, kind="stable")[:_KERNEL_CELLS]]
             spans = series.spans(np.isnan(column), len(cells), generator)
             spans[::2] = 0
             places = series.places.take(cells).blinded(spans)
