@@ -96,6 +96,11 @@ def test_a_subject_with_no_value_is_no_group(rng, subjects):
     assert rules(table | {"y": np.where(subject, rng.normal(size=len(subject)), np.nan)}) == []
 
 
+def test_a_column_is_not_tied_to_a_coarser_copy_of_itself(rng):
+    date = rng.uniform(2000, 2016, ROWS).round(2)
+    assert rules({"date": date, "year": date // 1}) == []
+
+
 @pytest.mark.parametrize(("name", "levels"), [("dropout", [0, 1]), ("when", [2019, 2020])])
 def test_a_flag_of_dropout_or_a_year_marks_values_that_were_not_recorded(rng, name, levels):
     gate = rng.choice(levels, ROWS)

@@ -204,16 +204,16 @@ def _checked(candidate: Equation, values: np.ndarray, domain: Domain) -> Equatio
     # Columns that are nearly all 0 agree in most rows, which shows nothing.
     telling = int((cells != np.median(cells, 0)).any(1).sum())
     middle, allowed = np.median(sums), typos(telling) - broken
-    # A fitted slope passes through any two points, and near the steps of any coarse column.
-    fitted = not logs and len(weights) == 2 and abs(weights[0]) != abs(weights[1])
-    if fitted and len(np.unique(cells[:, 0])) < 3:
+    # A line passes through any two points, and near the steps of any coarser copy of a column.
+    line = len(weights) == 2
+    if line and abs(weights[0]) != abs(weights[1]) and len(np.unique(cells[:, 0])) < 3:
         return None
     for exact in (True, False) if telling >= _FEWEST_ROWS else ():
         tolerances = (slopes * own.slack(cells, exact)).sum(1)
         held = np.abs(sums - middle) <= tolerances * (1 if exact else 1.5)
         noise = np.median(tolerances / np.abs(sums) if logs else tolerances)
         if (~held).sum() > allowed or not (
-            terms[held].std(0) > _DISTINCT ** (1 + fitted) * noise
+            terms[held].std(0) > _DISTINCT ** (1 + line) * noise
         ).all():
             continue
         rounded = [_significant(np.array([middle, 1 / middle]), digits) for digits in range(1, 14)]
