@@ -20,12 +20,12 @@ _PRIORS = {
     "autoencoder": ([0, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0, 0]),
     "average": ([0, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0, 0]),
     "linear": ([-1.5, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0, 0]),
-    "without outlier": ([2, 0, 0, 2, 0, 0], [1.5, 0, 0, 2, 0, 0]),
+    "without outlier": ([2.5, 0, 0, 2, 0, 0], [1.5, 0, 0, 2, 0, 0]),
     "trees": ([-0.5, -0.5, 0, 0, 0, 0], [-0.3, 0, 0, 0, 0, 0]),
     "neighbours": ([-0.3, 0, 0, 0, -0.5, 1], [0.3, 0, 0, 0, 0, 1]),
     "related": ([1, 0, 0, -3, 0, 0], [0.5, 0, 0, -2, 0, 0]),
 }
-_SPREAD_PRIOR = [-0.03, 0, 0.8, 0.6, 0]
+_SPREAD_PRIOR = [-0.05, 0, 0.8, 1, 0]
 _TAILS = 0.1, 1.1  # the lightest and the heaviest
 _GATE_PULLS = 1.0, 4.0  # toward the priors: on the terms that targets share, and on each one's own
 _SPREAD_PULLS = 5.0, 25.0

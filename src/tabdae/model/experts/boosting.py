@@ -22,6 +22,7 @@ _FEATURES = 32  # the most correlated with the target
 _DEPTH = 8
 _LEAF = 5  # rows at least, so that no leaf holds a lone row's value
 _TOTAL_RATE = 4.0  # the learning rate times the rounds
+_MOST_RATE = 0.16
 _RIDGE = 3.0  # rows that pull a leaf's value to 0
 
 
@@ -32,7 +33,7 @@ class Examples(NamedTuple):
     rows: np.ndarray  # (examples,), in the table
     columns: np.ndarray  # (features,), in a completed row
     inputs: np.ndarray  # (examples, features)
-    outputs: np.ndarray  # (examples, 1 or labels)
+    outputs: np.ndarray  # (examples, 1 or labels): the autoencoder's residuals
 
 
 def examples(
@@ -44,7 +45,8 @@ def examples(
 ) -> list[Examples]:
     """For each `wanted` target that can have trees, its rows completed with it hidden."""
     schema, found = autoencoder.schema, []
-    narrow = np.array([variable.width <= _MOST_LABELS for variable in schema.variables])
+    owners = autoencoder.network.gaussian.owners.numpy()
+    narrow = np.isin(np.bincount(owners, minlength=len(schema)), range(1, _MOST_LABELS + 1))
     present = ~np.isnan(scaled[:, : schema.targets]) & wanted & narrow[: schema.targets]
     cells = sample_cells(present & (present.sum(0) >= 8 * _LEAF), _CELLS, 1, generator)
     for turn in range(_TURNS):
@@ -60,8 +62,8 @@ def examples(
             if target >= schema.continuous:
                 outputs = (outputs == np.arange(schema.variables[target].width)).astype(float)
             columns = _most_correlated(completed[own], outputs)
-            if target < schema.continuous:  # residuals, since trees alone shrink a trend
-                outputs = outputs - completed[own, target, None]
+            # Trees alone would shrink a trend, and could not follow it past their examples.
+            outputs = outputs - completed[own][:, owners == target]
             inputs = np.ascontiguousarray(completed[own][:, columns])
             found.append(Examples(target, rows[own], columns, inputs, outputs))
     return found
@@ -86,7 +88,7 @@ def boost(examples: Examples, learned: np.ndarray, rounds: int, seed: int) -> tu
             grown.append(grower.fit(inputs[some], residuals[0, some], check_input=False).tree_)
         leaves = grown[-1].apply(inputs)
         means = _leaf_means(leaves, grown[-1].node_count, residuals, weights)
-        values.append(means * (_TOTAL_RATE / rounds))
+        values.append(means * min(_TOTAL_RATE / rounds, _MOST_RATE))
         residuals -= values[-1].take(leaves, 1)
     values[0] += starts[:, None]
     first, second = np.concatenate(values, 1, dtype=np.float32)

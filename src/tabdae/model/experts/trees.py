@@ -1,4 +1,4 @@
-"""Boosted trees for each target, on the row as the autoencoder completes it without that target."""
+"""Boosted trees that correct the autoencoder, from the row as it completes it without a target."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from tabdae.model.experts.autoencoder.ensemble import Autoencoder
 from tabdae.model.experts.opinion import Opinion, Question
 
-_LEAST_PROBABILITY = 1e-3
+_LEAST_KEPT = 0.05  # of a label's probability
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Trees:
     features: np.ndarray  # (nodes,): positions in a completed row
     thresholds: np.ndarray  # (nodes,)
     children: np.ndarray  # (nodes, 2): at or below the threshold, and above it
-    values: np.ndarray  # (nodes, outputs): what to add to a centre, or each label's probability
+    values: np.ndarray  # (nodes, outputs): what to add to a centre, or to each probability
 
     def leaves(self, completed: np.ndarray) -> np.ndarray:
         """(rows, joint) -> (trees, rows)."""
@@ -51,7 +51,7 @@ def boosted(question: Question, autoencoder: Autoencoder, forests: tuple[Trees, 
         if trees.target < schema.continuous:
             centres[own] += predicted[:, 0]
         else:
-            shares = predicted.clip(min=_LEAST_PROBABILITY)
-            span = schema.category_span(trees.target)
-            probabilities[cells.rows[own], span] = shares / shares.sum(1, keepdims=True)
+            at = cells.rows[own], schema.category_span(trees.target)
+            shares = np.maximum(probabilities[at] + predicted, _LEAST_KEPT * probabilities[at])
+            probabilities[at] = shares / shares.sum(1, keepdims=True)
     return Opinion(centres, spreads, probabilities, answered)
