@@ -130,8 +130,6 @@ def _as_arrays(examples: Examples, grown: list, values: np.ndarray) -> Trees:
 
 
 def _most_correlated(inputs: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-    centred = inputs - inputs.mean(0)
-    likeness = np.linalg.norm(outputs.T @ centred, axis=0) / (
-        np.linalg.norm(centred, axis=0) + 1e-9
-    )
+    """By covariance, so that rare labels, which correlate by chance, do not crowd out numbers."""
+    likeness = np.linalg.norm(outputs.T @ (inputs - inputs.mean(0)), axis=0)
     return np.argsort(-likeness, kind="stable")[:_FEATURES]
