@@ -199,6 +199,7 @@ stages:
     - src/tabdae/model/shapes.py
     - src/tabdae/model/stack.py
     - src/tabdae/model/stacking.py
+    - src/tabdae/model/stated_errors.py
     - src/tabdae/pipeline/params.py
     - src/tabdae/pipeline/progress.py
     - src/tabdae/pipeline/stage.py
@@ -268,6 +269,7 @@ stages:
     - src/tabdae/model/shapes.py
     - src/tabdae/model/stack.py
     - src/tabdae/model/stacking.py
+    - src/tabdae/model/stated_errors.py
     - src/tabdae/pipeline/outputs.py
     - src/tabdae/pipeline/params.py
     - src/tabdae/pipeline/stage.py

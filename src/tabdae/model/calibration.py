@@ -9,24 +9,23 @@ import torch
 from tabdae.constraints import Constraints
 from tabdae.model.batching import batches
 from tabdae.model.covariate_shift import CovariateShift
-from tabdae.model.experts.autoencoder.ensemble import Autoencoder
 from tabdae.model.experts.experts import Experts
 from tabdae.model.experts.neighbours.search import Reference
 from tabdae.model.experts.opinion import Question
 from tabdae.model.experts.related.expert import Related
 from tabdae.model.experts.related.history import History, Kin
 from tabdae.model.marginals import Histograms
-from tabdae.model.masks import Trial
+from tabdae.model.masks import Trial, sample_cells
 from tabdae.model.model import Calibration, Model
 from tabdae.model.relations import find_relations
 from tabdae.model.relatives import with_recorded
 from tabdae.model.scaling import Scaling
 from tabdae.model.stack import Opinions, Panel
 from tabdae.model.stacking import Validation, fit_stack
+from tabdae.model.stated_errors import expected_losses, hardness, naive_errors, stated_errors
 from tabdae.schema import Schema
 
-_GAP_ROWS = 4000
-_PRIOR_GAPS = 5  # what it counts for that gaps are as hard as validation cells
+_GAPS = 300  # of each target, whose predictions tell how hard its gaps are
 
 Answers = Sequence[tuple[Question, Opinions]]
 
@@ -55,23 +54,29 @@ def calibrate(
     def fills(model: Model, answers: Answers) -> np.ndarray:
         return _fills(model, answers, values, trial, validation)
 
-    unaided = [(q, {k: v for k, v in said.items() if k != "neighbours"}) for q, said in answers]
+    unaided = _unaided(answers)
     alone = calibration(unaided)
     lent = calibration(answers) if experts.neighbours else alone
     model = Model(scaling, experts, alone, lent, (), CovariateShift.none(), counts, np.empty(0))
+    model = replace(model, naive_errors=naive_errors(model, values))
     means = fills(model, unaided)[:, numeric]
     relations = find_relations(experts.autoencoder, scaling, scaled, validation, means)
     model = replace(model, relations=relations, constraints=constraints)
 
-    truth = _truth(schema, values, validation)
-    hardness = _hardness(experts.autoencoder, scaling, scaled, validation)
+    gaps = _gaps(schema, scaled)
+    at_gaps = _ask(experts, scaled, gaps)
+
+    def stated(calibration: Calibration, answers: Answers, at_gaps: Answers) -> Calibration:
+        ratios = hardness(_losses(model, at_gaps, gaps), _losses(model, answers, validation))
+        errors = stated_errors(
+            model, fills(model, answers), _truth(schema, values, validation), ratios
+        )
+        return replace(calibration, errors=errors)
+
     return replace(
         model,
-        alone=replace(alone, errors=_errors(model, fills(model, unaided), truth, hardness)),
-        with_reference=replace(lent, errors=_errors(model, fills(model, answers), truth, hardness)),
-        naive_errors=_errors(
-            model, schema.likeliest(scaling.average[None], experts.frequencies[None]), truth, 1
-        ),
+        alone=stated(alone, unaided, _unaided(at_gaps)),
+        with_reference=stated(lent, answers, at_gaps),
     )
 
 
@@ -100,9 +105,11 @@ def relate(
     fitted = fit_stack(schema, names, cells, model.counts, model.alone.shapes.histograms)
     calibration = Calibration(*fitted, np.empty(0))
     model = replace(model, experts=experts, with_related=calibration)
-    hardness = _hardness(experts.autoencoder, model.scaling, scaled, validation)
-    truth = _truth(schema, values, validation)
-    errors = _errors(model, _fills(model, answers, values, trial, validation), truth, hardness)
+    gaps = _gaps(schema, scaled)
+    alone = replace(experts, neighbours=None, related=None)
+    ratios = hardness(*(_losses(model, _ask(alone, scaled, t), t) for t in (gaps, validation)))
+    fills = _fills(model, answers, values, trial, validation)
+    errors = stated_errors(model, fills, _truth(schema, values, validation), ratios)
     return replace(model, with_related=replace(calibration, errors=errors))
 
 
@@ -134,6 +141,21 @@ def carry_over(model: Model, final: Experts, validation: Trial) -> Model:
     alone, lent = widened(model.alone), widened(model.with_reference)
     related = model.with_related and widened(model.with_related, following=True)
     return replace(model, experts=final, alone=alone, with_reference=lent, with_related=related)
+
+
+def _gaps(schema: Schema, scaled: np.ndarray) -> Trial:
+    """Some of the table's real gaps, as a trial whose truth is 0."""
+    cells = sample_cells(np.isnan(scaled[:, : schema.targets]), _GAPS, 1, np.random.default_rng(0))
+    rows = np.flatnonzero(cells.any(1))
+    return Trial(rows, scaled[rows], np.where(cells[rows], 0, np.nan))
+
+
+def _unaided(answers: Answers) -> Answers:
+    return [(q, {k: v for k, v in said.items() if k != "neighbours"}) for q, said in answers]
+
+
+def _losses(model: Model, answers: Answers, trial: Trial) -> np.ndarray:
+    return expected_losses((model.stacked(*pair) for pair in answers), trial.cells(model.schema))
 
 
 def _truth(schema: Schema, values: np.ndarray, validation: Trial) -> np.ndarray:
@@ -176,49 +198,3 @@ def _gather(experts: Experts, answers: Answers, truth: np.ndarray) -> Validation
         parts.append((*panel, torch.from_numpy(misses), torch.from_numpy(chances)))
     *fields, all_misses, all_chances = map(torch.cat, zip(*parts, strict=True))
     return Validation(Panel(*fields), all_misses, all_chances)
-
-
-def _hardness(
-    autoencoder: Autoencoder, scaling: Scaling, scaled: np.ndarray, validation: Trial
-) -> np.ndarray:
-    """The loss that is expected at the table's gaps over that at validation cells: (targets,).
-
-    Gaps that depend on other columns lie in another sort of row than present cells do.
-    """
-    schema = autoencoder.schema
-    gaps = np.isnan(scaled[:, : schema.targets])
-    rows = np.flatnonzero(gaps.any(1))
-    rows = rows[:: 1 + len(rows) // _GAP_ROWS]
-
-    def total(shown: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        sums = np.zeros(schema.targets)
-        for part in batches(schema, len(shown)):
-            centres, spreads, probabilities, *_ = autoencoder.predict(shown[part])
-            squares = (scaling.half_width(centres, spreads) / scaling.unit) ** 2
-            wrong = 1 - np.maximum.reduceat(probabilities, schema.first_categories, 1)
-            sums += (np.hstack([squares, wrong]) * cells[part]).sum(0)
-        return sums
-
-    cells = validation.cells(schema)
-    usual = total(validation.shown, cells) / cells.sum(0).clip(min=1) + 1e-12
-    return (total(scaled[rows], gaps[rows]) / usual + _PRIOR_GAPS) / (
-        gaps[rows].sum(0) + _PRIOR_GAPS
-    )
-
-
-def _errors(
-    model: Model, fills: np.ndarray, truth: np.ndarray, hardness: np.ndarray | float
-) -> np.ndarray:
-    """RMSE, or the share of wrong labels; `truth` is NaN where not scored: (targets,)."""
-    numbers, labels = slice(model.schema.continuous), slice(model.schema.continuous, None)
-    unit, scaling = model.scaling.unit, model.scaling
-    # With far outliers drawn in.
-    true, means = (scaling.restore(scaling.standardise(a[:, numbers])) for a in (truth, fills))
-    losses = np.hstack([((means - true) / unit) ** 2, fills[:, labels] != truth[:, labels]])
-    scored = ~np.isnan(truth)
-    errors = (
-        hardness
-        * np.where(scored, losses, 0).sum(0)
-        / np.where(scored.any(0), scored.sum(0), np.nan)
-    )
-    return np.concatenate([np.sqrt(errors[numbers]) * unit, errors[labels].clip(max=1)])

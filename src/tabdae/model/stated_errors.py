@@ -1,0 +1,74 @@
+"""The error to expect of a table's fills: an RMSE, or a share of wrong labels.
+
+It is measured on validation cells, and corrected for two ways in which they differ from the gaps.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tabdae.model.distribution import Distribution
+from tabdae.model.model import Model
+
+_PRIOR_GAPS = 5  # what it counts for that gaps are as hard as validation cells
+_MISSED = 0.1  # the worth of the guess that cells which validation missed are unpredictable
+
+
+def expected_losses(distributions: Iterable[Distribution], cells: np.ndarray) -> np.ndarray:
+    """What the model expects to lose in the `cells` of its first rows, and NaN in the others."""
+    parts = []
+    for each in distributions:
+        wrong = 1 - np.maximum.reduceat(each.probabilities, each.schema.first_categories, 1)
+        parts.append(np.hstack([(each.deviations / each.scaling.unit) ** 2, wrong]))
+    return np.where(cells, np.vstack(parts)[: len(cells)], np.nan)
+
+
+def hardness(at_gaps: np.ndarray, in_validation: np.ndarray) -> np.ndarray:
+    """The ratio of two `expected_losses`. Gaps that depend on other columns may be the harder."""
+    ratios = np.nansum(at_gaps, 0) / np.fmax(_mean(in_validation), 1e-12)
+    return (ratios + _PRIOR_GAPS) / ((~np.isnan(at_gaps)).sum(0) + _PRIOR_GAPS)
+
+
+def naive_errors(model: Model, values: np.ndarray) -> np.ndarray:
+    """Of the average or the commonest label, over all cells: (targets,)."""
+    return _in_units(model, _naive_loss(model, values[:, : model.schema.targets]))
+
+
+def stated_errors(
+    model: Model, fills: np.ndarray, truth: np.ndarray, hardness: np.ndarray
+) -> np.ndarray:
+    """From validation cells, whose `truth` is NaN where not scored: (targets,).
+
+    They may miss the few far values that make most of a column's variance, as the naive error
+    shows. The less of a column is explained, the more of that shortfall is added.
+    """
+    loss, naive = _mean(_losses(model, fills, truth)), _naive_loss(model, truth)
+    whole = model.naive_errors.copy()
+    whole[: model.schema.continuous] = (whole[: model.schema.continuous] / model.scaling.unit) ** 2
+    missed = _MISSED * np.maximum(whole - 2 * naive, 0)
+    unexplained = np.minimum((loss + missed) / (naive + missed + 1e-12), 1)
+    return _in_units(model, hardness * np.maximum(loss + unexplained**2 * (whole - naive), 0))
+
+
+def _naive_loss(model: Model, truth: np.ndarray) -> np.ndarray:
+    fills = model.schema.likeliest(model.scaling.average[None], model.experts.frequencies[None])
+    return _mean(_losses(model, fills, truth))
+
+
+def _losses(model: Model, fills: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Squared errors in each variable's unit, with far outliers drawn in; 1 for a wrong label."""
+    scaling, count = model.scaling, model.schema.continuous
+    means, true = (scaling.restore(scaling.standardise(a[:, :count])) for a in (fills, truth))
+    losses = np.hstack([((means - true) / scaling.unit) ** 2, fills[:, count:] != truth[:, count:]])
+    return np.where(np.isnan(truth), np.nan, losses)
+
+
+def _mean(losses: np.ndarray) -> np.ndarray:
+    """Of each column's cells, or NaN where it has none."""
+    counts = (~np.isnan(losses)).sum(0)
+    return np.nansum(losses, 0) / np.where(counts, counts, np.nan)
+
+
+def _in_units(model: Model, losses: np.ndarray) -> np.ndarray:
+    squares, shares = np.split(losses, [model.schema.continuous])
+    return np.concatenate([np.sqrt(squares) * model.scaling.unit, shares.clip(max=1)])
