@@ -133,9 +133,8 @@ def carry_over(model: Model, final: Experts, validation: Trial) -> Model:
 
     def widened(calibration: Calibration, following: bool = False) -> Calibration:
         slopes = calibration.stack.spreads.copy()
-        slopes[:, 0] += shrinkage * (
-            1 - slopes[:, 2] if following else 1
-        )  # another expert's spread
+        # Where the stack follows the spread of related rows, the autoencoder's counts for less.
+        slopes[:, 0] += shrinkage * (1 + slopes[:, 1] / 2 - slopes[:, 2] if following else 1)
         return replace(calibration, stack=replace(calibration.stack, spreads=slopes))
 
     alone, lent = widened(model.alone), widened(model.with_reference)

@@ -23,7 +23,7 @@ _PRIORS = {
     "without outlier": ([2.5, 0, 0, 2, 0, 0], [1.5, 0, 0, 2, 0, 0]),
     "trees": ([-0.5, -0.5, 0, 0, 0, 0], [0.3, 0, 0, 0, 0, 0]),
     "neighbours": ([-0.3, 0, 0, 0, -0.5, 1], [0.3, 0, 0, 0, 0, 1]),
-    "related": ([1, 0, 0, -3, 0, 0], [0.5, 0, 0, -2, 0, 0]),
+    "related": ([2.5, 0, 0, -2.5, 0, 0], [0.5, 0, 0, -2, 0, 0]),
 }
 _SPREAD_PRIOR = [-0.05, 0, 0.8, 1, 0]
 _TAILS = 0.1, 1.1  # the lightest and the heaviest
@@ -76,15 +76,15 @@ def _fit_gates(
         ).log()
         return torch.zeros(schema.targets).index_add(0, panel.targets, losses) + 1e-6
 
+    # Related rows can be ten times as exact, and beside the autoencoder's errors no weight matters.
+    best = errors(experts.index("related") if "related" in experts else first).minimum(
+        errors(first)
+    )
     # Overfitting is a matter of what the autoencoder leaves unexplained, and of how few cells.
     cells = panel.targets.bincount(minlength=schema.targets)
-    unexplained = (cells * (errors(first) / errors(average)).clamp(max=1.2) + 1) / (cells + 1)
+    unexplained = (cells * (best / errors(average)).clamp(max=1.2) + 1) / (cells + 1)
     few = torch.tensor(_FEW_CELLS / counts.clip(min=1)).float()
     priors[:, average, 0] = (0.002 + 3 * unexplained**_DOUBT + unexplained * few**2).log()
-    # Related rows can be ten times as exact, and beside the autoencoder's errors no weight matters.
-    best = errors(first).minimum(
-        errors(experts.index("related") if "related" in experts else first)
-    )
     variances = (best / (cells + 1e-3))[panel.targets]
 
     def gates(weights: Weights) -> Tensor:

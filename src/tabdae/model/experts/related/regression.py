@@ -6,7 +6,9 @@ from typing import Self
 import numpy as np
 
 _STEPS = 6
-_RIDGE = 3.0  # rows' worth for each input, where they explain nothing
+# Rows' worth for each input of its sort, where they explain nothing. It is slight for the row's own
+# cells, since an analysis of draws would inherit the shrinkage of their slopes.
+_RIDGES = 0, 0.5, 3
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,14 @@ class Regression:
         rows, width = holed.shape
         missing, filled = np.isnan(holed), np.nan_to_num(holed)
         doubt = np.diag((filled**2).sum(0) * missing.sum(0) / (~missing).sum(0).clip(min=1))
-        unexplained = 1.0
+        inputs = [1, width - 1, complete.shape[1]]
+        used = np.array([0, width - 1, complete.any(0).sum()])
+        priors, unexplained = np.repeat(used * _RIDGES, inputs), 1.0
         for _ in range(_STEPS):
             joint = np.hstack([filled, complete])
             moments = joint.T @ joint
             moments[:width, :width] += doubt
-            ridge = np.diag(moments) * _RIDGE * len(moments) * unexplained / max(rows, 1)
-            ridge[0] = 0
+            ridge = np.diag(moments) * priors * unexplained / max(rows, 1)
             moments = (moments + np.diag(ridge + 1e-8 * np.diag(moments) + 1e-6)) / max(rows, 1)
             slopes = np.linalg.solve(moments[width:, width:], moments[width:, :width])
             precision = np.linalg.inv(moments[:width, :width] - moments[:width, width:] @ slopes)
