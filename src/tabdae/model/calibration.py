@@ -34,17 +34,21 @@ def calibrate(
     experts: Experts,
     scaling: Scaling,
     values: np.ndarray,
+    lent: np.ndarray,
     validation: Trial,
     scant: Trial,
     constraints: Constraints,
 ) -> Model:
-    """`experts` have not learned the rows of either trial. The `scant` one states no error."""
+    """`experts` have not learned the rows of either trial. The `scant` one states no error.
+
+    Their neighbours are sought among the scaled rows that are `lent`.
+    """
     schema = experts.autoencoder.schema
     scaled, numeric = scaling.scale(schema, values), slice(schema.continuous)
     counts = (~np.isnan(values[:, : schema.targets])).sum(0)
     histograms = Histograms.fit(values[:, numeric], scaled[:, numeric])
     trial = Trial(*map(np.concatenate, zip(validation, scant, strict=True)))
-    answers = _ask(experts, scaled, trial)
+    answers = _ask(experts, scaled, lent, trial)
 
     def calibration(answers: Answers) -> Calibration:
         names = list(answers[0][1])
@@ -56,15 +60,15 @@ def calibrate(
 
     unaided = _unaided(answers)
     alone = calibration(unaided)
-    lent = calibration(answers) if experts.neighbours else alone
-    model = Model(scaling, experts, alone, lent, (), CovariateShift.none(), counts, np.empty(0))
+    aided = calibration(answers) if experts.neighbours else alone
+    model = Model(scaling, experts, alone, aided, (), CovariateShift.none(), counts, np.empty(0))
     model = replace(model, naive_errors=naive_errors(model, values))
     means = fills(model, unaided)[:, numeric]
     relations = find_relations(experts.autoencoder, scaling, scaled, validation, means)
     model = replace(model, relations=relations, constraints=constraints)
 
     gaps = _gaps(schema, scaled)
-    at_gaps = _ask(experts, scaled, gaps)
+    at_gaps = _ask(experts, scaled, scaled, gaps)
 
     def stated(calibration: Calibration, answers: Answers, at_gaps: Answers) -> Calibration:
         ratios = hardness(_losses(model, at_gaps, gaps), _losses(model, answers, validation))
@@ -76,7 +80,7 @@ def calibrate(
     return replace(
         model,
         alone=stated(alone, unaided, _unaided(at_gaps)),
-        with_reference=stated(lent, answers, at_gaps),
+        with_reference=stated(aided, answers, at_gaps),
     )
 
 
@@ -85,19 +89,22 @@ def relate(
     related: Related,
     history: History,
     values: np.ndarray,
+    lent: np.ndarray,
     validation: Trial,
     scant: Trial,
     generator: np.random.Generator,
 ) -> Model:
     """A calibrated `model`, with the expert of related rows and a stack that includes it."""
     schema, experts = model.schema, replace(model.experts, related=related)
-    scaled, trial = (
-        model.scale(values),
-        Trial(*map(np.concatenate, zip(validation, scant, strict=True))),
-    )
+    trial = Trial(*map(np.concatenate, zip(validation, scant, strict=True)))
+    scaled = model.scale(values)
+
+    def ask(trial: Trial, lent: np.ndarray, kin: Kin) -> Answers:
+        shown = with_recorded(np.where(np.isnan(trial.shown), np.nan, values[trial.rows]), kin)
+        return _ask(experts, scaled, lent, trial._replace(shown=model.scale(shown)), kin)
+
     kin = history.hidden(trial.rows, trial.cells(schema).argmax(1), generator)
-    shown = with_recorded(np.where(np.isnan(trial.shown), np.nan, values[trial.rows]), kin)
-    answers = _ask(experts, scaled, trial._replace(shown=model.scale(shown)), kin)
+    answers = ask(trial, lent, kin)
     names, (panel, *rest) = list(answers[0][1]), _gather(experts, answers, trial.truth)
     constant = torch.from_numpy(related.roles.constant)[panel.targets]
     stacked = panel.answered[:, names.index("related")] & ~constant
@@ -106,8 +113,8 @@ def relate(
     calibration = Calibration(*fitted, np.empty(0))
     model = replace(model, experts=experts, with_related=calibration)
     gaps = _gaps(schema, scaled)
-    alone = replace(experts, neighbours=None, related=None)
-    ratios = hardness(*(_losses(model, _ask(alone, scaled, t), t) for t in (gaps, validation)))
+    at_gaps = ask(gaps, scaled, history.own(gaps.rows))
+    ratios = hardness(_losses(model, at_gaps, gaps), _losses(model, answers, validation))
     fills = _fills(model, answers, values, trial, validation)
     errors = stated_errors(model, fills, _truth(schema, values, validation), ratios)
     return replace(model, with_related=replace(calibration, errors=errors))
@@ -171,11 +178,13 @@ def _fills(
     return np.vstack(filled)[: len(validation.rows)]
 
 
-def _ask(experts: Experts, scaled: np.ndarray, trial: Trial, kin: Kin | None = None) -> Answers:
-    """A row's neighbours are all the other rows, as they will be to a real gap."""
+def _ask(
+    experts: Experts, scaled: np.ndarray, lent: np.ndarray, trial: Trial, kin: Kin | None = None
+) -> Answers:
+    """A row's neighbours are the other rows that are `lent`, as they will be to a real gap."""
     schema, others = experts.autoencoder.schema, None
     if experts.neighbours:
-        reference = Reference(experts.autoencoder, experts.neighbours.search, scaled)
+        reference = Reference(experts.autoencoder, experts.neighbours.search, lent)
         others = reference.others(scaled[trial.rows])._replace(kin=kin)
     answers = []
     for rows in batches(schema, len(trial.rows)):

@@ -17,6 +17,7 @@ from tabdae.model.experts.neighbours.metric import learn_metric
 from tabdae.model.experts.neighbours.search import Reference, SearchSettings
 from tabdae.model.experts.neighbours.votes import Neighbours
 from tabdae.model.experts.related.expert import Keyed, Related
+from tabdae.model.experts.related.series import Series
 from tabdae.model.marginals import frequencies
 from tabdae.model.masks import Masks, sample_cells
 from tabdae.model.model import Model
@@ -66,7 +67,10 @@ def fit_model(
 
     present = ~np.isnan(scaled[:, : schema.targets])
     most = max(_VALIDATION_CELLS[0], _VALIDATION_CELLS[1] / schema.targets)
-    cells = sample_cells(present, most, _VALIDATION_SHARE, generator)
+    # Where gaps come in runs, the rows beside a validation cell must not give it away.
+    keyed = keyed and keyed._replace(keys=keyed.keys[kept])
+    blocks = Series(keyed.keys).blocks(~present) if keyed else None
+    cells = sample_cells(present, most, _VALIDATION_SHARE, generator, blocks)
     learned = cells.sum(1) == 0
     validation = masks.trial(scaled, cells, _TURNS, generator)
     scant = masks.scant_trial(scaled, validation.rows[::6], generator)
@@ -89,13 +93,15 @@ def fit_model(
         neighbours = Neighbours(search, metric, len(scaled), tilts)
     trees, refitted = (tuple(pair[side] for pair in forests) for side in (0, 1))
     experts = Experts(autoencoder, frequencies(schema, scaled[learned]), trees, neighbours)
-    model = calibrate(experts, scaling, values, validation, scant, constraints or Constraints())
+    lent = scaled if blocks is None else scaled[learned]
+    model = calibrate(
+        experts, scaling, values, lent, validation, scant, constraints or Constraints()
+    )
     related = None
     if keyed and neighbours:
-        keyed = keyed._replace(keys=keyed.keys[kept])
         related, history = Related.fit(schema, scaling, values, keyed, never_read, generator)
         trained = related.learn(history, np.flatnonzero(learned), generator)
-        tried = relate(model, trained, history, values, validation, scant, generator)
+        tried = relate(model, trained, history, values, lent, validation, scant, generator)
         if keyed.declared or related.roles.constant.any() or tried.gain > _LEAST_GAIN:
             model, related = tried, related.learn(history, np.arange(len(values)), generator)
         else:

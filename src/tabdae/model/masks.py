@@ -94,10 +94,19 @@ class Masks:
 
 
 def sample_cells(
-    present: np.ndarray, most: float, share: float, generator: np.random.Generator
+    present: np.ndarray,
+    most: float,
+    share: float,
+    generator: np.random.Generator,
+    blocks: np.ndarray | None = None,
 ) -> np.ndarray:
-    """A `share` of each target's `present` cells, `most` at most, in as few rows as can be."""
-    keys = (generator.permutation(len(present))[:, None] + 0.5) / len(present)
+    """A `share` of each target's `present` cells, `most` at most, in as few rows as can be.
+
+    Rows that have the same number among `blocks` are taken together.
+    """
+    blocks = np.arange(len(present)) if blocks is None else blocks
+    count = blocks.max(initial=-1) + 1
+    keys = (generator.permutation(count)[blocks, None] + 0.5) / count
     return present & (keys < np.minimum(share, most / present.sum(0).clip(min=1)))
 
 

@@ -113,13 +113,18 @@ class History:
             keys = np.where(own[:, None] < 0, lost, self.series.keys[own])
         return Kin(self, keys, own, np.zeros((len(keys), 2), int))
 
+    def own(self, rows: np.ndarray) -> Kin:
+        """For some of the reference's `rows`."""
+        own = self.positions[rows]
+        return Kin(self, self.series.keys[own], own, np.zeros((len(rows), 2), int))
+
     def hidden(self, rows: np.ndarray, targets: np.ndarray, generator: np.random.Generator) -> Kin:
-        """For the reference's `rows`, each with a cell hidden in a run like its column's gaps."""
-        own, spans = self.positions[rows], np.zeros((len(rows), 2), int)
+        """The same, each with a cell hidden in a run like its column's gaps."""
+        kin = self.own(rows)
         for target in np.unique(targets).tolist():
             missing, chosen = np.isnan(self.levels[:, target]), targets == target
-            spans[chosen] = self.series.spans(missing, chosen.sum(), generator)
-        return Kin(self, self.series.keys[own], own, spans)
+            kin.spans[chosen] = self.series.spans(missing, chosen.sum(), generator)
+        return kin
 
     def generator(self, parent: np.random.Generator) -> np.random.Generator:
         """One of its own, lest the stretches of a long table repeat each other's draws."""

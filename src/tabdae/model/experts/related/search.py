@@ -227,7 +227,8 @@ def _sorted_blanks(cells: np.ndarray) -> bool:
         if gaps := len(column) - len(rows):
             forward = steps * (np.sign(steps[skipped == 0].sum()) or 1) >= 0
             changes = (steps != 0).sum()
-            ordered = (~forward[skipped == 0]).sum() <= changes / 20 or changes < _levels(column)
-            if changes and ordered and skipped[forward].sum() < gaps / 2:
+            in_blocks = changes < _levels(column) < len(rows) / 5  # labels, in any order
+            ordered = in_blocks or (~forward[skipped == 0]).sum() <= changes / 20
+            if changes and ordered and skipped[forward].sum() < gaps / 3:
                 return True
     return False

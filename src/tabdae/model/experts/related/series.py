@@ -10,6 +10,7 @@ import numpy as np
 
 GROUP, TIME, CROSSED = range(3)  # the last is a second grouping, such as a rater beside a patient
 _LAST = 1e300  # where an unknown key sorts
+_FEWEST_BLOCKS = 30
 _BEYOND_CHANCE = 4.0  # standard errors
 
 
@@ -76,6 +77,19 @@ class Series:
         first = np.maximum(present[following - 1] + 1, own.start)
         last = np.minimum(present[following], own.stop) - 1
         return np.column_stack([gaps - first, last - gaps])
+
+    def blocks(self, missing: np.ndarray) -> np.ndarray | None:
+        """The table's rows, numbered in blocks as long as its usual run of gaps; None with no runs.
+
+        `missing` is (rows, columns), in the table's order.
+        """
+        columns = missing[self.order].T
+        lengths = np.concatenate([self.runs(column).sum(1) + 1 for column in columns])
+        if 2 * len(lengths) <= missing.sum():
+            return None
+        length = max(min(int(np.median(lengths)), len(self) // _FEWEST_BLOCKS), 1)
+        starts = (np.arange(len(self)) - self.places.start) % length == 0
+        return (starts.cumsum() - 1)[self.positions]
 
     def spans(self, missing: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
         """For so many hidden cells, the rows to hide on either side, as at a gap: (count, 2).
