@@ -10,7 +10,16 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from test_saved_formats import ANSWERS, OPTIONS, SAVED, SIZES, TAGS, read_rows, with_rules
+from test_saved_formats import (
+    ANSWERS,
+    OPTIONS,
+    SAVED,
+    SIZES,
+    TAGS,
+    read_rows,
+    with_keys,
+    with_rules,
+)
 
 from tabdae import DRRN, PLSI, Imputer
 from tabdae.model import Plan
@@ -78,6 +87,8 @@ def write_models(folder, table):
         ruled.fit(with_rules(make_fish(400, np.random.default_rng(1)))).save(
             folder / "rules.tabdae"
         )
+        related = Imputer("fast", random_state=0, device="cpu", group="fish", time="visit")
+        related.fit(with_keys(table)).save(folder / "related.tabdae")
         few = table[["length", "tail", "eggs", "lake", "price"]]
         imputer = Imputer("fast", random_state=0, device="cpu").fit(few)
         imputer.advisor(few, "price", costs=0.02).save(folder / "advisor.tabdae")

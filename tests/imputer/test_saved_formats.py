@@ -168,6 +168,24 @@ def test_an_imputer_keeps_its_rules(path):
     assert "Biel" not in set(filled["lake"])
 
 
+def with_keys(fish):
+    """Twenty fish that grow steadily over six visits, each in its own lake."""
+    who, visit = np.divmod(np.arange(len(fish)), 6)
+    first = fish[["length", "lake"]].iloc[who].reset_index(drop=True)
+    growth = visit * fish["tail"].to_numpy()[who] + fish["stars"] / 100
+    return first.assign(fish=who, visit=visit, length=first["length"] + growth)
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*/related.tabdae")))
+def test_an_imputer_keeps_what_it_learned_of_related_rows(path):
+    imputer, rows = Imputer.load(path), with_keys(read_rows(path.with_name("reference.csv")))
+    holed = rows.assign(**rows[["length", "lake"]].mask(rows["visit"] == 2))
+    filled = imputer.transform(holed, holed)
+    assert (imputer.group_, imputer.time_) == ("fish", "visit")
+    assert filled["length"].tolist() == pytest.approx(rows["length"], abs=1)
+    assert filled["lake"].str.lower().equals(rows["lake"].str.lower())
+
+
 def recorded(folder, part):
     return json.loads((folder / "answers.json").read_text())[part]
 

@@ -97,7 +97,7 @@ class _Screen:
             if group.likely or time.likely or declared[0]:
                 return _significant(*self._likeness(self._standard, group, time), _FAIRLY_SURE)
             # Two factors of an experiment also form a grid, but seldom a nearly complete one.
-            full = 2 * len(self._cells) > _levels(group.keys) * _levels(time.keys)
+            full = len(self._cells) > 0.75 * _levels(group.keys) * _levels(time.keys)
             return full and _alike(*self._likeness(self._standard, group, time))
         if not (untimed or time.likely) or not (declared[0] or self._is_group(group)):
             return False
@@ -130,9 +130,8 @@ class _Screen:
         if not group.likely and _levels(group.keys) < _MANY_GROUPS:
             return False
         residuals = self._residuals if residuals is None else residuals
-        # In a random order, so that a sorted file's likeness is not taken for the group's.
-        shuffled = Candidate(None, np.random.default_rng(0).random(len(residuals)))
-        correlations, pairs = self._likeness(residuals, group, shuffled)
+        untimed = Candidate(None, np.full(len(residuals), np.nan))
+        correlations, pairs = self._likeness(residuals, group, untimed)
         if group.likely:
             return _significant(correlations, pairs, _FAIRLY_SURE)
         if group.quantity:

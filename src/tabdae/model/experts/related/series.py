@@ -37,7 +37,9 @@ class Places(NamedTuple):
 class Series:
     def __init__(self, keys: np.ndarray) -> None:
         points = _points(keys)
-        self.order = np.argsort(points, kind="stable")  # the table's row at each position
+        # Ties fall at random, since a file's order may be that of a column with its blanks last.
+        mixed = np.random.default_rng(0).permutation(len(keys))
+        self.order = mixed[np.argsort(points[mixed], kind="stable")]  # the row at each position
         self.positions = np.argsort(self.order)
         self.keys, self._points = keys[self.order], points[self.order]
         self.times = self.keys[:, TIME]
