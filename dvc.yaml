@@ -173,6 +173,7 @@ stages:
     - src/tabdae/duplicates.py
     - src/tabdae/methods/gce.py
     - src/tabdae/model/__init__.py
+    - src/tabdae/model/arcs.py
     - src/tabdae/model/batching.py
     - src/tabdae/model/calibration.py
     - src/tabdae/model/covariate_shift.py
@@ -243,6 +244,7 @@ stages:
     - src/tabdae/duplicates.py
     - src/tabdae/methods/gce.py
     - src/tabdae/model/__init__.py
+    - src/tabdae/model/arcs.py
     - src/tabdae/model/batching.py
     - src/tabdae/model/calibration.py
     - src/tabdae/model/covariate_shift.py

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Kind = Literal["continuous", "categorical", "topics"]
+TURN = 360  # degrees of an angle
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MAX_COLUMNS = 2000  # of a file or a frame; a model costs the square of their number
 

@@ -109,6 +109,13 @@ def test_a_flag_of_dropout_or_a_year_marks_values_that_were_not_recorded(rng, na
     assert rules({"died": gate - levels[0], "y": y}) == ["y if died == 0"]
 
 
+@pytest.mark.parametrize("name", ["mississippi", "responsible", "on_mission"])
+def test_a_name_that_only_begins_like_a_flag_of_dropout_is_none(rng, name):
+    gate = rng.integers(2, size=ROWS)
+    y = np.where(gate, rng.normal(size=ROWS), np.nan)
+    assert rules({name: gate, "y": y}) == [f"y if {name} == 1"]
+
+
 def test_rules_can_be_turned_off_and_never_read_an_excluded_column(rng):
     a, b = rng.normal(size=(2, ROWS))
     table = {"a": a, "b": b, "c": a + b, "up": a > 0, "y": np.where(a > 0, np.sin(b), np.nan)}
@@ -140,3 +147,29 @@ def test_the_surer_part_moves_less_and_none_turns_negative(rng):
     guesses = np.array([[10.0, 10, 30], [10, 10, 4]])
     filled = constraints.complete(values, guesses, np.array([[1.0, 3, 0]] * 2))
     assert filled.tolist() == [[11, 19, 30], [4, 0, 4]]
+
+
+def has_codes(columns):
+    encoder = Encoder.fit(frame := pd.DataFrame(columns))
+    return bool(find_constraints(encoder, frame, encoder.encode(frame)).nominal)
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "nominal"),
+    [
+        ("x", [200, 301, 404, 500], True),
+        ("dept_code", [10, 20, 30], True),
+        ("x", [3, 7, 14, 28, 90], False),
+        ("x", [128, 256, 512], False),
+        ("x", [100, 150, 225], False),
+        ("x", [1999, 2004, 2011], False),
+    ],
+)
+def test_codes_are_told_from_quantities_on_a_coarse_grid(name, levels, nominal):
+    assert has_codes({name: levels * 20}) == nominal
+
+
+def test_numbers_whose_order_matters_are_no_codes(rng):
+    days = rng.choice([152, 174, 201, 227], ROWS)
+    assert has_codes({"days": days, "size": rng.normal(size=ROWS)})
+    assert not has_codes({"days": days, "size": rng.normal(days, 50)})

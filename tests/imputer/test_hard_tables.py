@@ -120,4 +120,4 @@ def test_a_total_that_is_exact_in_the_first_half_only_leaves_intervals_their_wid
     holed = table.assign(y=table["y"].mask(rng.random(6000) < 0.2))
     imputer = Imputer(**FAST).fit(holed)
     assert imputer.derived_ == {}
-    assert coverage(imputer, holed, table) > 0.7
+    assert 0.85 < coverage(imputer, holed, table) < 0.95

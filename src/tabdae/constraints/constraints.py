@@ -26,6 +26,8 @@ class Constraints(Record):
     identities: tuple[Identity, ...] = ()
     orders: tuple[Order, ...] = ()
     banned: tuple[tuple[int, int], ...] = ()  # variables, and codes that are never their fills
+    nominal: tuple[tuple[int, tuple[float, ...]], ...] = ()  # numbers that are labels, with those
+    angles: tuple[int, ...] = ()  # variables whose lowest and highest values meet
 
     @property
     def rules(self) -> tuple[Gate | Identity | Order, ...]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from tabdae.imputer.fitted import Fitted
-from tabdae.imputer.levels import level_probabilities, levels
+from tabdae.imputer.levels import levels
 from tabdae.model import Cells, Distribution, Model
 
 _ARBITRARY = 0.75  # the share of wrong cells that are not some other row's value
@@ -36,8 +36,8 @@ def evidence(
     allowed = (column.low <= cells) & (cells <= column.high)
     if (values := levels(fitted, variable)) is not None:
         codes = np.searchsorted((values[1:] + values[:-1]) / 2, cells)
-        chances = level_probabilities(distribution, variable, values)
-        shares = level_probabilities(model.marginal(1), variable, values)[0]
+        chances = distribution.chances(variable, values)
+        shares = model.marginal(1).chances(variable, values)[0]
         shares += 0.5 / (model.counts[variable] + 1)
         found = np.where(allowed, _against_codes(codes, chances, shares), found)
     novel = _against_novelty(model.counts[variable])

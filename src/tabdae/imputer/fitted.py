@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from tabdae.imputer.censored import Tobit
 from tabdae.imputer.keys import ROW_ORDER, Keys
 from tabdae.model import History, Model, Others, Reference, from_format_1
 from tabdae.table.encoder import Encoder
@@ -50,6 +51,7 @@ class Fitted:
     named: bool  # false after a fit on an array, whose columns are known by position
     seed: int
     keys: Keys | None = None  # None if rows are independent
+    censored: tuple[Tobit, ...] = ()
 
     @property
     def constants(self) -> list[str]:
@@ -125,8 +127,14 @@ class Fitted:
             for codes in [encoder.missing.get(schema.names[variable], ())]
             for code in np.flatnonzero(marked(self.column(variable).labels.array, codes)).tolist()
         )
-        constraints = replace(self.model.constraints, banned=banned)
-        return replace(self, encoder=encoder, model=replace(self.model, constraints=constraints))
+        recoded = replace(self, encoder=encoder)
+        nominal = tuple(
+            (variable, levels)
+            for variable, _ in self.model.constraints.nominal
+            if (levels := recoded.column(variable).usable_levels)
+        )
+        constraints = replace(self.model.constraints, banned=banned, nominal=nominal)
+        return replace(recoded, model=replace(self.model, constraints=constraints))
 
     def target(self, column: Hashable) -> int:
         """The number of a column's variable, if it can be predicted."""

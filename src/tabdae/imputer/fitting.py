@@ -9,6 +9,7 @@ import numpy as np
 
 from tabdae.dae.device import choose_device
 from tabdae.imputer import lazy
+from tabdae.imputer.censored import Tobit
 from tabdae.imputer.fitted import Fitted, has_names
 from tabdae.imputer.keys import find_keys, listed, without_chance_gates
 from tabdae.model import Plan, fit_model
@@ -70,7 +71,9 @@ def fit(
         keyed=keyed,
     )
     named = isinstance(table, Sample) or has_names(table)
-    return Fitted(encoder, model, tuple(filled), named, seed, keys if model.with_related else None)
+    keys = keys if model.with_related else None
+    censored = Tobit.fit_all(encoder, model, learned, values)
+    return Fitted(encoder, model, tuple(filled), named, seed, keys, censored)
 
 
 def draw_sample(table: Any, seed: int, kinds: Mapping[Hashable, str] | None) -> Sample:

@@ -9,6 +9,7 @@ from pandas.api.extensions import ExtensionArray
 from tabdae.imputer.fitted import Fitted, Query
 from tabdae.imputer.predicting import inapplicable
 from tabdae.model import Cells
+from tabdae.schema import TURN
 from tabdae.table.censoring import sides
 from tabdae.table.columns import Continuous
 
@@ -23,7 +24,7 @@ def intervals(fitted: Fitted, query: Query, level: float) -> tuple[pd.DataFrame,
     ends[:, rows] = _ends(fitted, query, rows, level)
     lower, upper = {}, {}
     for name, label in fitted.encoder.locate(query.frame).items():
-        if fitted.encoder.column(name).kind not in ("number", "count"):
+        if fitted.encoder.column(name).kind not in ("number", "count", "angle"):
             continue
         variable = fitted.encoder.index(name)
         column, (low, fill, high) = fitted.column(variable), ends[:, :, variable]
@@ -32,10 +33,18 @@ def intervals(fitted: Fitted, query: Query, level: float) -> tuple[pd.DataFrame,
         cells = query.frame[label].array
         present = _present(column, cells)
         gaps = fitted.encoder.gaps(name, cells) | np.isnan(present[0])
-        missing = column.snap(np.array([np.minimum(low, fill), np.maximum(high, fill)]))
+        missing = _missing(column, np.minimum(low, fill), np.maximum(high, fill))
         missing = missing if variable in fitted.filled else np.nan
         lower[label], upper[label] = np.where(gaps, missing, present)
     return pd.DataFrame(lower, query.frame.index), pd.DataFrame(upper, query.frame.index)
+
+
+def _missing(column: Continuous, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Ends as the column holds them. An arc runs clockwise, and stops short of a whole turn."""
+    if not column.circle:
+        return column.snap(np.array([low, high]))
+    ends = np.array([low, np.minimum(high, low + TURN - 1)])
+    return column.circle.write(np.rint(ends) if column.whole else ends)
 
 
 def _present(column: Continuous, cells: ExtensionArray) -> np.ndarray:
@@ -61,6 +70,8 @@ def _ends(fitted: Fitted, query: Query, rows: np.ndarray, level: float) -> np.nd
         )
         ends = np.stack([np.zeros_like(filled), np.ones_like(filled)])  # those of a truth value
         ends[:, *cells] = distribution.quantile(cells, levels)
+        for angle, arcs in model.arcs(np.isnan(values), distribution):
+            ends[:, arcs.rows, angle] = arcs.ends(level)
         low, high = model.constraints.narrow(values, distribution.moments[0], filled, ends)
         empty = inapplicable(fitted, values, filled, found=False)
         found[:, part] = np.where(empty, np.nan, [low, filled, high])

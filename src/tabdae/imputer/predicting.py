@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tabdae.imputer.fitted import Fitted, Query
-from tabdae.imputer.levels import level_probabilities, levels
+from tabdae.imputer.levels import levels
 from tabdae.table.rule_wording import left_empty
 
 
@@ -20,7 +20,21 @@ def fill(fitted: Fitted, query: Query, found: bool = False, censored: bool = Fal
     asked = fitted.model.constraints.linked(fitted.model.only(*fitted.filled))
     fills = fitted.model.fill(query.values, query.others, asked)
     _report_unfilled(fitted, query.frame)
+    fills = uncensored(fitted, query, fills) if censored else fills
     return written(fitted, query, fills, found, censored)
+
+
+def uncensored(
+    fitted: Fitted, query: Query, fills: np.ndarray, uniforms: np.ndarray | None = None
+) -> np.ndarray:
+    """`fills` with a mean in each censored cell, or a draw from `uniforms`, (rows, regressions)."""
+    fills, names = fills.copy(), fitted.encoder.locate(query.frame)
+    for number, tobit in enumerate(fitted.censored):
+        if fitted.model.schema.names[tobit.variable] in names:
+            own = None if uniforms is None else uniforms[:, number]
+            rows, cells = tobit.values(fitted.encoder, fitted.model, query.frame, query.values, own)
+            fills[rows, tobit.variable] = cells
+    return fills
 
 
 def written(
@@ -67,7 +81,7 @@ def probabilities(fitted: Fitted, query: Query, variable: int) -> pd.DataFrame:
         parts = [batch.probabilities[:, span].astype(float) for batch in batches]
     elif (values := levels(fitted, variable)) is not None:
         labels = column.decode(values).tolist()
-        parts = [level_probabilities(batch, variable, values) for batch in batches]
+        parts = [batch.chances(variable, values) for batch in batches]
     else:
         raise ValueError(
             f'probabilities need categories or a few levels, but "{column.name}" is a '

@@ -5,7 +5,7 @@ import pandas as pd
 
 from tabdae import model
 from tabdae.imputer.fitted import Fitted, Query
-from tabdae.imputer.predicting import written
+from tabdae.imputer.predicting import uncensored, written
 
 
 def completed(
@@ -14,6 +14,11 @@ def completed(
     """The query's rows, which begin at position `start` of a table, in its draw of that number."""
     generator = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number,)))
     drawn = draw(fitted, query.values, generator, query.others, start)
+    if censored:  # as in `draw`, a row's random numbers are fixed by its position
+        count = len(fitted.censored)
+        stream = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(number, 0)))
+        uniforms = np.random.Generator(stream.advance(start * count)).random((len(drawn), count))
+        drawn = uncensored(fitted, query, drawn, uniforms)
     return written(fitted, query, drawn[:, : fitted.model.schema.targets], True, censored)
 
 

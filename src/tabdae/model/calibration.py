@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from tabdae.constraints import Constraints
+from tabdae.model.arcs import turned
 from tabdae.model.batching import batches
 from tabdae.model.covariate_shift import CovariateShift
 from tabdae.model.experts.experts import Experts
@@ -175,7 +176,10 @@ def _fills(
     shown = np.where(np.isnan(trial.shown), np.nan, values[trial.rows])
     parts = zip(batches(model.schema, len(shown)), answers, strict=True)
     filled = [model.completed(shown[rows], model.stacked(*pair)) for rows, pair in parts]
-    return np.vstack(filled)[: len(validation.rows)]
+    fills, angles = np.vstack(filled)[: len(validation.rows)], list(model.constraints.angles)
+    truth = values[validation.rows][:, angles]
+    fills[:, angles] = truth + turned(fills[:, angles] - truth)
+    return fills
 
 
 def _ask(

@@ -65,6 +65,11 @@ class Distribution:
         standard = self.scaling.take(cells.targets[:, None]).standardise(values)
         return self._binned(cells).cdf(torch.from_numpy(standard)).numpy()
 
+    def chances(self, variable: int, levels: np.ndarray) -> np.ndarray:
+        """That each row's number is nearest to each of the `levels`: (rows, levels)."""
+        below = self.cdf(Cells.column(len(self.centres), variable), (levels[1:] + levels[:-1]) / 2)
+        return np.diff(below, prepend=0, append=1).clip(min=0)
+
     def log_prob(self, cells: Cells, values: np.ndarray) -> np.ndarray:
         """Of a label's code, or the log-density of a standardised number: (cells,)."""
         numeric, found = cells.targets < self.schema.continuous, np.empty(len(values))

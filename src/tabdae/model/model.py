@@ -8,6 +8,7 @@ import numpy as np
 from tabdae.constraints import Constraints
 from tabdae.duplicates import distinct
 from tabdae.model import relatives
+from tabdae.model.arcs import Arcs
 from tabdae.model.batching import batches
 from tabdae.model.covariate_shift import CovariateShift
 from tabdae.model.distribution import Distribution
@@ -166,7 +167,18 @@ class Model:
         fills, (means, deviations) = distribution.fills, distribution.moments
         terms = self.constraints.terms  # among which a truth value counts by its chance
         fills[:, terms] = means[:, terms]
+        for variable, codes in self.constraints.nominal:
+            chances = distribution.chances(variable, np.array(codes))
+            fills[:, variable] = np.take(codes, chances.argmax(1))
+        for variable, arcs in self.arcs(np.isnan(known), distribution):
+            fills[arcs.rows, variable] = arcs.means
         return self.constraints.complete(known, np.where(np.isnan(known), fills, known), deviations)
+
+    def arcs(self, asked: np.ndarray, distribution: Distribution) -> Iterator[tuple[int, Arcs]]:
+        """Each angle, and those of its `asked` cells, (rows, targets), that lie across its cut."""
+        for variable in self.constraints.angles:
+            start = self.constraints.domain.low[variable]
+            yield variable, Arcs.of(distribution, variable, start, asked[:, variable])
 
     def guess(self, values: np.ndarray) -> np.ndarray:
         """A batch of rows as standardised vectors, completed by a linear guess: (rows, joint)."""

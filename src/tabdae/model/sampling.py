@@ -51,6 +51,9 @@ def draw(
             distribution = model.restricted(values[rows[part]], distribution)
             deviations[cells] = distribution.moments[1][question.cells]
             drawn[cells] = np.nan_to_num(distribution.sample(question.cells, uniforms[cells]))
+            for angle, arcs in model.arcs(asked[part], distribution):
+                across = rows[part][arcs.rows], angle
+                drawn[across] = arcs.quantile(uniforms[across])
         for target in np.flatnonzero(asked[:, : model.schema.continuous].any(0)).tolist():
             own = rows[asked[:, target]]
             drawn[own, target] = snap(target, drawn[own, target])

@@ -5,9 +5,9 @@ much fuller it is than such bells would leave it, which brings back skew, peaks,
 masses. Last, an exponential tilt restores the centre as the mean.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -18,6 +18,7 @@ from tabdae.storage import Record
 
 _SPREADS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.96, 1.0])
 _UNINFORMED = 0.01  # the share of the column's own shape, in a prediction as wide as the column
+_SPIKED = 0.9  # a tail so heavy that it may stand for a narrow peak
 _NEWTON_STEPS = 6
 _LEAST = 1e-300
 
@@ -93,9 +94,25 @@ class Binned(NamedTuple):
 class Shapes(Record):
     histograms: Histograms
     tails: np.ndarray  # (continuous,)
+    widths: np.ndarray | None = None  # (continuous,): factors on the spreads, unless all are 1
+
+    def covering(self, variables: np.ndarray, misses: np.ndarray) -> Self:
+        """Widened where validation `misses`, in spreads, pass their 90% intervals far too often.
+
+        A likelihood shrinks a bell onto a spike, as of a total that is exact in half of its rows.
+        """
+        tails, widths = self.tails.copy(), np.ones_like(self.tails)
+        for variable in np.flatnonzero((tails > _SPIKED) & (self.histograms.commonest < 0.1)):
+            own = np.abs(misses[variables == variable])
+            outside = (own > _reach(tails[variable])).sum()
+            if outside > 0.12 * len(own) + 2 * np.sqrt(0.12 * len(own)) + 1:
+                tails[variable] = _SPIKED / 2
+                widths[variable] = np.quantile(own, 0.9) / _reach(tails[variable])
+        return replace(self, tails=tails, widths=widths) if (widths != 1).any() else self
 
     def of(self, variables: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> Binned:
         """For cells of these variables: (cells,) each."""
+        spreads = spreads if self.widths is None else spreads * self.widths[variables]
         parts = centres, spreads, self.tails[variables]
         bell = Bell(*(torch.tensor(part, dtype=torch.float64)[:, None] for part in parts))
         edges = torch.from_numpy(self.histograms.edges[variables])
@@ -134,6 +151,11 @@ class Shapes(Record):
             bells = Bell(shrinking * middles, spreads, tail)  # (2, spreads, bins, 1)
             columns.append((masses @ bells.cdf(edges).diff())[:, None])
         return torch.cat(columns, 1)
+
+
+def _reach(tail: float) -> float:
+    """The half-width of a bell's 90% interval, in spreads."""
+    return float(Bell(*torch.tensor([0, 1, tail])).quantile(torch.tensor(0.95)))
 
 
 def _centred(masses: Tensor, offsets: Tensor) -> Tensor:

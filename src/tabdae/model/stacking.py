@@ -55,10 +55,11 @@ def fit_stack(
     weights, numeric = panel.weights(gates), panel.targets < schema.continuous
     residuals = (misses - (weights * panel.offsets).sum(1)) / panel.spreads
     numbers = panel.targets, panel.spread_terms(weights), residuals
-    spreads, tails = _fit_spreads(histograms, *(part[numeric] for part in numbers))
-    return Stack(dict(zip(experts, gates.transpose(0, 1).numpy(), strict=True)), spreads), Shapes(
-        histograms, tails
-    )
+    targets, terms, residuals = (part[numeric] for part in numbers)
+    spreads, tails = _fit_spreads(histograms, targets, terms, residuals)
+    scores = residuals.numpy() / np.exp((spreads[targets.numpy()] * terms.numpy()).sum(1))
+    shapes = Shapes(histograms, tails).covering(targets.numpy(), scores)
+    return Stack(dict(zip(experts, gates.transpose(0, 1).numpy(), strict=True)), spreads), shapes
 
 
 def _fit_gates(

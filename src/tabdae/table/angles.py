@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from tabdae.schema import TURN
 from tabdae.table.cells import Floats
 
-TURN = 360
 _NAME = re.compile(
     r"(^| )((wind)?dir|direction|wd|angle|bearing|heading|azimuth|aspect|hue|deg)s?( |$)"
 )

@@ -1,7 +1,6 @@
 """Cells such as <0.5 and >1000, which give a bound in place of a value."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -14,8 +13,7 @@ from tabdae.table.cells import Floats
 SIGN = r"^\s*(?:[<>]=?|[≤≥])\s*"
 CENSORED = SIGN + r"[-−$€£]?[0-9.,]*[0-9]"
 MEASURED = 8  # distinct numbers; with fewer, >2 is a label beside 1 and 2
-_NORMAL = NormalDist()
-_POINTS = 50  # of a tail, which is averaged over them
+_LEVELS = (np.arange(50)[:, None] + 0.5) / 50  # of a tail, which is averaged over them
 
 
 def sides(cells: ExtensionArray) -> np.ndarray:
@@ -58,34 +56,41 @@ class Tails:
 
     @classmethod
     def fit(cls, numbers: Floats, sides: np.ndarray) -> Self:
+        from scipy.special import ndtri
+
         present = np.flatnonzero(~np.isnan(numbers))
         order = present[np.lexsort([sides[present], numbers[present]])]
         logs, exact = bool((numbers[order] > 0).all()), sides[order] == 0
         cells = (np.log(numbers[order]) if logs else numbers[order])[exact]
         if len(np.unique(cells)) < 2:
             return cls(0.0, 0.0, logs)
-        scores = _scores((np.arange(len(order)) + 0.5) / len(order))[exact]
+        scores = ndtri((np.arange(len(order)) + 0.5) / len(order))[exact]
         deviation, mean = np.polyfit(scores, cells, 1)
         return cls(float(mean), float(deviation), logs, step_of(numbers[present]))
 
     def expected(self, numbers: Floats, sides: np.ndarray) -> Floats:
         """`numbers`, with each bound replaced by the mean of the tail beyond it."""
-        values = numbers.copy()
-        for side in (-1, 1):
-            for bound in np.unique(numbers[(sides == side) & ~np.isnan(numbers)]).tolist():
-                values[(sides == side) & (numbers == bound)] = self._beyond(bound, side)
+        values, censored = numbers.copy(), (sides != 0) & ~np.isnan(numbers)
+        bounds, places = np.unique(
+            [numbers[censored], sides[censored]], return_inverse=True, axis=1
+        )
+        values[censored] = self.beyond(bounds[0], bounds[1], self.mean).mean(0)[places]
         return values
 
-    def _beyond(self, bound: float, side: int) -> float:
-        if self.deviation <= 0 or (self.logs and bound <= 0):
-            return bound
-        at = np.log(bound) if self.logs else bound
-        edge = float(np.clip(side * (self.mean - at) / self.deviation, -6, 6))
-        depths = edge - _scores(_NORMAL.cdf(edge) * (np.arange(_POINTS) + 0.5) / _POINTS)
-        tail = at + side * self.deviation * depths
-        beyond = side * (np.mean(np.exp(tail) if self.logs else tail) - bound)
-        return bound + side * max(float(beyond), 0.51 * self.step)  # lest it round to the bound
+    def beyond(
+        self, bounds: Floats, sides: np.ndarray, means: Floats | float, levels: Floats = _LEVELS
+    ) -> Floats:
+        """Quantiles of the tails past `bounds`, were cells to have these `means`: (..., cells)."""
+        from scipy.special import ndtr, ndtri
 
+        if self.deviation <= 0:
+            return bounds + 0 * levels
+        at = self.scaled(bounds)
+        edges = (sides * (means - at) / self.deviation).clip(-6, 6)
+        tails = at + sides * self.deviation * (edges - ndtri(ndtr(edges) * levels))
+        depths = np.nan_to_num(sides * ((np.exp(tails) if self.logs else tails) - bounds))
+        return bounds + sides * depths.clip(min=0.51 * self.step)  # lest it round to the bound
 
-def _scores(levels: Floats) -> Floats:
-    return np.array([_NORMAL.inv_cdf(level) for level in levels.tolist()])
+    def scaled(self, numbers: Floats) -> Floats:
+        """On the scale on which cells are normal."""
+        return np.log(np.where(numbers > 0, numbers, np.nan)) if self.logs else numbers

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from tabdae.schema import Variable
-from tabdae.table.angles import TURN, Circle
+from tabdae.schema import TURN, Variable
+from tabdae.table.angles import Circle
 from tabdae.table.cells import Floats, Mask, read_numbers, valueless, write
 from tabdae.table.censoring import Tails, are_numbers_and_bounds, bare, sides
 from tabdae.table.days import Day
@@ -230,6 +230,10 @@ class Continuous(Column):
     def day(self) -> Day | None:
         return self.clock.day if self.clock else None
 
+    @property
+    def usable_levels(self) -> tuple[float, ...]:
+        return tuple(level for level in self.levels if level not in self.codes)
+
     def spelling_in(self, cells: ExtensionArray) -> Spelling | None:
         """The fitted spelling if `cells` follow it, or else their own; None for plain values."""
         usual, cells = self.spelling, self._bare(cells)
@@ -260,7 +264,7 @@ class Continuous(Column):
         """The nearest values that the column can hold, in an array of any shape."""
         # Adding zero turns the -0.0 that rounding leaves into 0.0.
         snapped = np.clip(self._rounded(values, np.rint), self.low, self.high) + 0.0
-        if usable := [level for level in self.levels if level not in self.codes]:
+        if usable := self.usable_levels:
             nearest = np.searchsorted(np.add(usable[1:], usable[:-1]) / 2, values)
             return np.where(np.isnan(values), np.nan, np.take(usable, nearest))
         for code in self.codes:

@@ -12,7 +12,7 @@ from tabdae.table.cells import Floats, Mask
 from tabdae.table.options import split_marker
 
 _NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
-_CODE = re.compile(r"-?9+[6-9](\.9+)?|-?9+\.9+|-?8{2,}|-?7{2,}|-[789]|[89]")
+_CODE = re.compile(r"-?9+[6-9](\.9+)?|-?9+\.9+|-?8{2,}|-?7{2,}|-[1789]|[89]")
 _DATES = (
     "0001-01-01 1753-01-01 1800-01-01 1899-12-30 1899-12-31 1900-01-01 1970-01-01 2099-12-31"
     " 2999-12-31 3000-01-01 8888-08-08 9999-01-01 9999-09-09 9999-12-31 9999-12-31T23:59:59"
@@ -69,6 +69,8 @@ def find_codes(values: Floats, dates: Floats | None = None) -> tuple[float, ...]
     distinct, counts = np.unique(values, return_counts=True)
 
     def looks(value: float) -> bool:
+        if value == 8 and 9 not in distinct:  # alone, it is as likely the top of 0, 1 and 8
+            return False
         return value in dates if dates is not None else bool(_CODE.fullmatch(f"{value:.7g}"))
 
     ends = [
@@ -93,7 +95,7 @@ def _is_beyond(code: float, cells: int, rest: Floats, counts: np.ndarray) -> boo
     """By several ranges; by less if it recurs, unless the column has a long tail on that side."""
     end = -1 if code > rest[-1] else 0
     span, gap = rest[-1] - rest[0], abs(code - rest[end])
-    if code < 0 <= rest[0] and (code <= -99 or (cells >= 3 and len(rest) >= 10)):
+    if code < 0 <= rest[0] and (code <= -99 or (cells >= 3 and len(rest) >= 10 and gap >= 7)):
         return True
     middle = rest[np.searchsorted(counts.cumsum(), counts.sum() / 2)]
     if abs(rest[end] - middle) > 0.9 * span and counts[end] < 3:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import permutations
+from math import gcd
 from typing import Any
 
 import numpy as np
@@ -28,9 +29,12 @@ _MOST_ORDERED = 30  # columns
 _FEWEST_ROWS = 30  # that show an order
 _FIXED_ELSEWHERE = 0.2  # the share of other rows, at most, that have a value which a category fixes
 _RECORDING = re.compile(
-    r"\b(miss|censor|drop ?out|dropped|lost|attrit|withdr|respon[sd]|nonrespon|observed|imput"
-    r"|complete|((is ?)?(na|nan|null)|year|wave|round|visit|occasion|period)\b)"
+    r"\b(censor|drop ?out|dropped|attrit|withdr|nonrespon|observed|imput"
+    r"|(miss(ing|ed|ingness)?|respon(se|d|ded|der|dent)|lost|completed?|completers?"
+    r"|(is ?)?(na|nan|null)|year|wave|round|visit|occasion|period)\b)"
 )
+_CODE_NAME = re.compile(r"(code|\b(status|type|zip))$")
+_UNORDERED = 0.2  # the rank correlation, at most, of codes with any other column
 _ENDS = {"start": "end", "begin": "end", "min": "max", "low": "high", "first": "last", "from": "to"}
 
 
@@ -63,9 +67,10 @@ def find_constraints(
     free = [target for target in search.readable if formulas.get(target, True)]
     gates += [gate for gate in search.fixed() if gate.target in free]
     identities += search.identities(free, identities)
-    return Constraints(
-        search.domain, tuple(gates), tuple(identities), tuple(search.orders(free, identities))
-    )
+    orders = tuple(search.orders(free, identities))
+    angles = tuple(at for at, column in enumerate(search.columns) if column.kind == "angle")
+    found = Constraints(search.domain, tuple(gates), tuple(identities), orders, angles=angles)
+    return replace(found, nominal=tuple(search.nominal(found.terms)))
 
 
 @dataclass(frozen=True)
@@ -153,7 +158,7 @@ class _Search:
 
     def _is_about_recording(self, variable: int) -> bool:
         column, levels = self.columns[variable], self.levels[variable]
-        years = column.kind in ("count", "number") and 1500 <= levels[0] <= levels[-1] <= 2200
+        years = column.kind in ("count", "number") and _are_years(levels)
         return years or bool(_RECORDING.search(name_words(column.name)))
 
     def fixed(self) -> Iterator[Gate]:
@@ -203,6 +208,24 @@ class _Search:
             overlap = (np.roll(last, 1) < first).mean() > 0.1 and (last > first).mean() > 0.1
             if overlap and not any({start, end} <= {*each.variables} for each in identities):
                 yield Order(start, end, ratio)
+
+    def nominal(self, terms: Collection[int]) -> Iterator[tuple[int, tuple[float, ...]]]:
+        """Numbers that name things, as 200, 301 and 404 do, with those that may be fills."""
+        for at, column in enumerate(self.columns):
+            levels = column.usable_levels if column.kind == "count" and at not in terms else ()
+            if levels and (_CODE_NAME.search(name_words(column.name)) or self._are_codes(at)):
+                yield at, levels
+
+    def _are_codes(self, variable: int) -> bool:
+        """Of one length and with no round step; and their order, unlike a quantity's, is idle."""
+        levels = np.array(self.columns[variable].levels)
+        if levels[0] < 100 or np.ptp(np.log10(levels) // 1) or _are_years(levels):
+            return False
+        if gcd(*map(int, levels)) >= 5:
+            return False
+        ranks = pd.DataFrame(self.values[:, : self.encoder.schema.continuous]).rank()
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            return not (ranks.corrwith(ranks.pop(variable)).abs() > _UNORDERED).any()
 
     @cached_property
     def _numeric(self) -> list[int]:
@@ -273,6 +296,10 @@ class _Search:
             known = f"; it has {', '.join(spelled[:8])}" if spelled else ""
             raise ValueError(f'column "{column.name}" has no value {constant!r}{known}')
         return float(value)
+
+
+def _are_years(levels: Floats) -> bool:
+    return bool(1500 <= levels[0] <= levels[-1] <= 2200)
 
 
 def _ratio(start: Any, end: Any) -> float:
