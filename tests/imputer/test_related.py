@@ -9,6 +9,9 @@ import pytest
 from tabdae import Imputer
 from tabdae.imputer.evaluating import evaluate
 from tabdae.imputer.keys import Keys, find_keys
+from tabdae.model import Series
+from tabdae.model.experts.related.smoother import Smoother
+from tabdae.model.scaling import Scaling
 from tabdae.report.page import render_page
 from tabdae.table.encoder import Encoder
 
@@ -209,3 +212,15 @@ def test_the_audit_finds_a_jump_that_is_ordinary_for_the_column(clinic):
     ranked = clinic.imputer.audit(table)
     worst = set(zip(ranked["row"][:4], ranked["column"][:4], strict=True))
     assert worst >= {(101, "weight"), (305, "weight"), (500, "sex")}
+
+
+def test_a_series_that_touches_zero_is_not_taken_to_logarithms():
+    rng = np.random.default_rng(0)
+    growth = np.exp(rng.normal(0, 0.1, (400, 20)).cumsum(0))
+    growth[100, 10:] = 0  # which comes back from the model's scale as a rounding error
+    frame = pd.DataFrame(growth)
+    schema, series = Encoder.fit(frame).schema, Series(np.c_[np.zeros(400), np.arange(400)])
+    scaling = Scaling.fit(schema, growth)
+    logs = Smoother.fit(schema, scaling, series, scaling.scale(schema, growth), rng).logs
+    assert np.isnan(logs[10:]).all()
+    assert np.isfinite(logs[:10]).any()

@@ -34,10 +34,8 @@ class Smoother:
     ) -> Self:
         """`scaled` is in the series' order."""
         numbers, paired = scaled[:, : schema.continuous], np.diff(series.subjects) == 0
-        logs = [
-            _log_scale(*pair, paired)
-            for pair in zip(numbers.T, scaling.restore(numbers).T, strict=True)
-        ]
+        columns = zip(numbers.T, _logs(scaling, numbers).T, strict=True)
+        logs = [_log_scale(*pair, paired) for pair in columns]
         kernels = np.ones((schema.targets, TERMS))
         smoother = cls(scaling, np.reshape(logs, (-1, 2)), series.step(), kernels)
         for target, column in enumerate(smoother.levels(scaled).T):
@@ -57,7 +55,7 @@ class Smoother:
 
     def levels(self, scaled: np.ndarray) -> np.ndarray:
         levels, numeric = scaled[:, : len(self.kernels)].copy(), slice(len(self.logs))
-        logs = (_log(self.scaling.restore(levels[:, numeric])) - self.logs[:, 0]) / self.logs[:, 1]
+        logs = (_logs(self.scaling, levels[:, numeric]) - self.logs[:, 0]) / self.logs[:, 1]
         levels[:, numeric] = np.where(np.isnan(self.logs[:, 0]), levels[:, numeric], logs)
         return levels
 
@@ -78,16 +76,17 @@ class Smoother:
         return Kriging(window, window.terms() @ self.kernels[target])
 
 
-def _log(numbers: np.ndarray) -> np.ndarray:
-    return np.log(np.where(numbers > 0, numbers, np.nan))
+def _logs(scaling: Scaling, scaled: np.ndarray) -> np.ndarray:
+    """Of the numbers that were `scaled`; NaN for those that are not above 0 beyond rounding."""
+    numbers = scaling.restore(scaled)
+    return np.log(np.where(numbers > 1e-9 * scaling.width, numbers, np.nan))
 
 
-def _log_scale(scaled: np.ndarray, numbers: np.ndarray, paired: np.ndarray) -> tuple[float, float]:
+def _log_scale(scaled: np.ndarray, logs: np.ndarray, paired: np.ndarray) -> tuple[float, float]:
     """Take logarithms if the steps from row to row are likelier so, as they are under growth."""
-    logs = _log(numbers)
     steps = np.abs(np.diff([scaled, logs]))[:, paired]
     steps = steps[:, (steps > 0).all(0)]
-    if (numbers <= 0).any() or not steps.size:
+    if (np.isnan(logs) > np.isnan(scaled)).any() or not steps.size:
         return np.nan, np.nan
     own, logged = np.log((steps**2).mean(1)) / 2 - np.log(steps).mean(1)
     return (np.nanmean(logs), np.nanstd(logs)) if logged < own else (np.nan, np.nan)
