@@ -224,8 +224,9 @@ class _Search:
         if gcd(*map(int, levels)) >= 5:
             return False
         ranks = pd.DataFrame(self.values[:, : self.encoder.schema.continuous]).rank()
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            return not (ranks.corrwith(ranks.pop(variable)).abs() > _UNORDERED).any()
+        with warnings.catch_warnings(action="ignore"):  # of a column that is constant
+            correlations = ranks.corrwith(ranks.iloc[:, variable]).drop(variable)
+        return not (correlations.abs() > _UNORDERED).any()
 
     @cached_property
     def _numeric(self) -> list[int]:
