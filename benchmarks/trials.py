@@ -90,7 +90,8 @@ def _peer(
 def _measure(method: str, trial: Trial, draws: bool) -> Scores:
     table, holed = trial.tables
     effort, _, unrounded = method.partition("-")
-    kinds = dict.fromkeys(table.select_dtypes("number"), "number") if unrounded else None
+    kinds = dict.fromkeys(table.select_dtypes("category"), "category")  # as R is given factors
+    kinds |= dict.fromkeys(table.select_dtypes("number"), "number") if unrounded else {}
     model = imputer(effort, trial.seed, kinds=kinds)
     start = time.process_time()  # the time is that of `tabdae.fill`
     reference = model.fit(holed).lend(holed)
