@@ -28,7 +28,7 @@ def distinct(values: np.ndarray, targets: int) -> np.ndarray:
 def _equal_by_chance(hashes: np.ndarray, missing: np.ndarray, copied: np.ndarray) -> bool:
     """Whether gaps have a twin, equal elsewhere and with the cell present, as cells have a copy.
 
-    In a table with no gaps, the sign is twins that differ in one cell.
+    In a table with no such gaps, the sign is twins that differ in one cell.
     """
     whole, twinned = hashes.sum(1), np.zeros(missing.shape, bool)
     _, equals, copies = np.unique(whole, False, True, True)
@@ -36,8 +36,9 @@ def _equal_by_chance(hashes: np.ndarray, missing: np.ndarray, copied: np.ndarray
         _, groups, sizes = np.unique(whole - hashes[:, target], False, True, True)
         present = np.bincount(groups, ~gaps, len(sizes))[groups]
         twinned[:, target] = present > np.where(gaps, 0, copies[equals])
-    if missing.sum() >= _FEWEST_GAPS:
-        return bool(twinned[missing].mean() > _TWINNED * copied.mean())
+    lone = missing & (missing.sum(1, keepdims=True) == 1)  # a twin would share any other gap
+    if lone.sum() >= _FEWEST_GAPS:
+        return bool(twinned[lone].mean() > _TWINNED * copied.mean())
     return bool(twinned.mean(0).max() > _TWINNED * copied.mean())
 
 

@@ -72,3 +72,14 @@ def test_the_distribution_function_the_quantiles_and_the_density_agree():
     np.testing.assert_allclose(distribution.cdf(CELL, values), levels.T, atol=1e-6)
     step = np.diff(distribution.scaling.standardise(values[:2]))
     np.testing.assert_allclose(np.exp(distribution.log_prob(CELL, values[:1])), 1e-4 / step, 0.01)
+
+
+def test_a_value_that_one_row_has_is_no_point_mass():
+    pay = np.append(np.repeat([30e3, 40e3, 50e3, 60e3, 70e3], 40), 53123.77)
+    assert set(predicted(pay).shapes.histograms.points[0].round()) >= {30e3, 70e3}
+    assert 53123.77 not in predicted(pay).shapes.histograms.points
+
+
+def test_two_wild_cells_of_a_small_column_do_not_move_its_mean_far():
+    column = np.append(COLUMNS["normal"][:170], [1e9, 1e9])
+    assert abs(predicted(column).means.item()) < 1

@@ -44,6 +44,12 @@ def test_a_rare_column_gets_its_share_of_validation_cells():
     assert cells.sum(0) == pytest.approx([300, 100], rel=0.2)
 
 
+def test_rows_that_are_equal_by_chance_are_no_copies_where_gaps_come_in_blocks():
+    values = np.random.default_rng(0).poisson(2, (2000, 4)).astype(float)
+    values[:300, 1:] = np.nan
+    np.testing.assert_array_equal(originals(values, 4), np.arange(2000))
+
+
 def test_rows_repeated_with_their_gaps_are_copies():
     rng = np.random.default_rng(0)
     values = np.where(rng.random((200, 4)) < 0.1, np.nan, rng.normal(size=(200, 4)))

@@ -57,7 +57,7 @@ def _histogram(numbers: np.ndarray, standard: np.ndarray) -> tuple[np.ndarray, .
     values, firsts, counts = np.unique(standard[present], return_index=True, return_counts=True)
     common = counts >= max(_FEWEST_REPEATS, len(cells) / (2 * _MOST_POINTS))
     if len(values) <= _MOST_POINTS and (counts == 1).sum() <= len(values) / 4:
-        common[:] = True
+        common = counts > 1
     chosen = np.flatnonzero(common)[np.argsort(-counts[common], kind="stable")[:_MOST_POINTS]]
     rest = cells[~np.isin(cells, values[chosen])]
     cuts = [[-np.inf, np.inf], values[chosen] - POINT, values[chosen] + POINT]

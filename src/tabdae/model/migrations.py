@@ -30,7 +30,7 @@ def from_format_1(model: Plain, ranges: Mapping[str, tuple[float, float]]) -> Pl
     scaling |= {"low": np.full(continuous, -5.0), "high": np.full(continuous, 5.0)}
     variables = ensemble["schema"]["variables"][:continuous]
     levels = [ranges.get(variable["name"]) for variable in variables]
-    histograms = _histograms(Scaling(**scaling), old["variation"], levels)
+    histograms = _histograms(Scaling(**scaling), old["variation"], levels, basis["edges"][-1])
 
     trust, caution = (predictor[name].clip(1e-6, 1 - 1e-6) for name in ("trust", "caution"))
     gates = {
@@ -99,7 +99,10 @@ def _calibration(old: Plain, gates: Plain, histograms: Plain) -> Plain:
 
 
 def _histograms(
-    scaling: Scaling, variations: np.ndarray, ranges: list[tuple[float, float] | None]
+    scaling: Scaling,
+    variations: np.ndarray,
+    ranges: list[tuple[float, float] | None],
+    tops: np.ndarray,
 ) -> Plain:
     """Of made-up cells, for what format 1 knew of shapes: a few levels, or zeros and a gamma."""
     cells = np.full((len(_LEVELS), len(ranges)), np.nan)
@@ -115,4 +118,7 @@ def _histograms(
             )
             shape, levels = 1 / max(variation, 1e-6), np.maximum(1 - (1 - _LEVELS) / positive, 0)
             cells[:, variable] = gammaincinv(shape, levels) / shape * own.average / positive
+            if variation < 1e-6:  # one amount, which the top has in single precision
+                amount = float(f"{own.restore(tops[variable]):.5g}")
+                cells[:, variable] = amount * (levels > 0)
     return asdict(Histograms.fit(cells, scaling.standardise(cells)))

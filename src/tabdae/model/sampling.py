@@ -11,6 +11,7 @@ from tabdae.model.experts.neighbours.search import Others
 from tabdae.model.experts.opinion import Question
 from tabdae.model.model import Model
 
+_USUAL = 3.0  # spreads
 _WIDEST = 0.9998  # the share of a distribution, about its middle, that can be drawn
 
 
@@ -50,7 +51,7 @@ def draw(
             distribution = error.applied(model.stacked(question, opinions), question)
             distribution = model.restricted(values[rows[part]], distribution)
             deviations[cells] = distribution.moments[1][question.cells]
-            drawn[cells] = np.nan_to_num(distribution.sample(question.cells, uniforms[cells]))
+            drawn[cells] = _sample(model, distribution, question, uniforms[cells])
             for angle, arcs in model.arcs(asked[part], distribution):
                 across = rows[part][arcs.rows], angle
                 drawn[across] = arcs.quantile(uniforms[across])
@@ -58,6 +59,22 @@ def draw(
             own = rows[asked[:, target]]
             drawn[own, target] = snap(target, drawn[own, target])
     drawn[:, :targets] = model.constraints.complete(values, drawn[:, :targets], deviations)
+    return drawn
+
+
+def _sample(
+    model: Model, distribution: Distribution, question: Question, uniforms: np.ndarray
+) -> np.ndarray:
+    """A heavy tail is learned from typos too, so it may not carry a draw far past the range."""
+    drawn, numbers = np.nan_to_num(distribution.sample(question.cells, uniforms)), question.numbers
+    centres, reach = (
+        distribution.centres[numbers],
+        _USUAL * distribution.spreads[numbers].clip(max=1),
+    )
+    least, most = model.experts.autoencoder.basis["edges"][[0, -1]][:, numbers.targets]
+    ends = np.array([np.minimum(least, centres - reach), np.maximum(most, centres + reach)])
+    low, high = model.scaling.take(numbers.targets).restore(ends + np.array([[-1e-3], [1e-3]]))
+    drawn[: len(low)] = drawn[: len(low)].clip(low, high)
     return drawn
 
 

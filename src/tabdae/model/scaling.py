@@ -19,6 +19,7 @@ _WIDEST = 1.2  # in u; a wider prediction's mean would lie far above nearly all 
 _AS_COMPLETE = 0.85
 _STRAIGHT = 20  # a width, in standard deviations, at which the shape is all but a line
 _EVIDENCE = 3.0  # nats, that a bent shape must gain: it also bends lines that pass the range
+_WILD = 1000  # interquartile ranges, beyond which a few cells set no scale
 _SAMPLE = 5000  # cells enough to choose a shape
 
 
@@ -118,6 +119,10 @@ def _fit_one(column: np.ndarray, companion: np.ndarray) -> tuple[float, ...]:
     if cells[0] == cells[-1]:
         return cells[0], 1.0, 0.0, 0.0, cells[0], 1.0, -_FARTHEST, _FARTHEST
     tail = -(-len(cells) // 200) if len(cells) > 4 else 0
+    first, third = cells[[len(cells) // 4, -1 - len(cells) // 4]]
+    if fence := _WILD * float(third - first):
+        wild = max((cells < first - fence).sum(), (cells > third + fence).sum())
+        tail = max(tail, min(int(wild), len(cells) // 40))
     low, middle, high = cells[[tail, len(cells) // 2, -1 - tail]]
     ends = (low, high) if low < high else (cells[0], cells[-1])
     span = ends[1] - ends[0]  # dividing by it first keeps squares from overflowing

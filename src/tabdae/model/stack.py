@@ -57,8 +57,10 @@ class Panel(NamedTuple):
         """What log(the stack's spread / the autoencoder's) is linear in: (cells, terms)."""
         shift = (weights * self.offsets).sum(1, keepdim=True)
         discord = (weights * (self.offsets - shift).square()).sum(1) / self.spreads.square()
-        terms = self.spreads.log() / 2, (weights * self.log_ratios).sum(1), discord.log1p() / 2
-        return torch.stack([torch.ones_like(discord), *terms, self.unknown], 1)
+        # What full rows show of the autoencoder's spreads does not hold for all but empty ones.
+        fullness = 1 - self.unknown**3
+        own, others = fullness * self.spreads.log() / 2, (weights * self.log_ratios).sum(1)
+        return torch.stack([fullness, own, others, discord.log1p() / 2, self.unknown], 1)
 
 
 @dataclass(frozen=True)
