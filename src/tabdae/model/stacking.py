@@ -32,6 +32,7 @@ _SPREAD_PULLS = 5.0, 25.0
 _TAIL_PULLS = 0.2, 1.0
 _FEW_CELLS = 20  # of a target; with as many, its average counts as much as the autoencoder
 _DOUBT = 16  # the power of the unexplained share, in the average's weight
+_TYPO = 9.0  # the most that one cell's loss counts in that share
 _STEPS = 40
 
 
@@ -69,24 +70,23 @@ def _fit_gates(
     panel, misses, chances = validation
     kinds = (torch.arange(schema.targets) >= schema.continuous).long()
     priors = torch.tensor([_PRIORS[name] for name in experts]).float().transpose(0, 1)[kinds]
-    average, first = experts.index("average"), experts.index("autoencoder")
+    average = experts.index("average")
+    leaders = [place for place, name in enumerate(experts) if name in ("autoencoder", "related")]
 
-    def errors(expert: int) -> Tensor:
-        losses = (panel.offsets[:, expert] - misses).square() - chances[:, expert].clamp(
-            min=1e-3
-        ).log()
-        return torch.zeros(schema.targets).index_add(0, panel.targets, losses) + 1e-6
+    losses = (panel.offsets - misses[:, None]).square() - chances.clamp(min=1e-3).log()
 
-    # Related rows can be ten times as exact, and beside the autoencoder's errors no weight matters.
-    best = errors(experts.index("related") if "related" in experts else first).minimum(
-        errors(first)
-    )
-    # Overfitting is a matter of what the autoencoder leaves unexplained, and of how few cells.
+    def totals(losses: Tensor) -> tuple[Tensor, Tensor]:
+        """By target: of the average, and of the best expert that leads the others."""
+        sums = torch.zeros(schema.targets, len(experts)).index_add(0, panel.targets, losses) + 1e-6
+        return sums[:, average], sums[:, leaders].amin(1)
+
+    # Overfitting is a matter of what the leader leaves unexplained, and of how few cells.
     cells = panel.targets.bincount(minlength=schema.targets)
-    unexplained = (cells * (best / errors(average)).clamp(max=1.2) + 1) / (cells + 1)
+    naive, least = totals(losses.clamp(max=_TYPO))
+    unexplained = (cells * (least / naive).clamp(max=1.2) + 1) / (cells + 1)
     few = torch.tensor(_FEW_CELLS / counts.clip(min=1)).float()
     priors[:, average, 0] = (0.002 + 3 * unexplained**_DOUBT + unexplained * few**2).log()
-    variances = (best / (cells + 1e-3))[panel.targets]
+    variances = (totals(losses)[1] / (cells + 1e-3))[panel.targets]
 
     def gates(weights: Weights) -> Tensor:
         return priors + weights["shared"][kinds] + weights["own"]
