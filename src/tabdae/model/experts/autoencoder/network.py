@@ -16,6 +16,7 @@ _MARGIN = 3.0  # standard deviations
 _TREND_CELLS = 300
 _REPEATED_VALUES = 192  # over all variables
 _FEWEST_REPEATS = 5
+_COMPARED_ROWS, _ALIKE = 5000, 0.75
 
 
 class Basis(NamedTuple):
@@ -146,7 +147,7 @@ def _repeated(numbers: np.ndarray) -> tuple[Tensor, Tensor]:
     for variable, column in enumerate(numbers.T):
         values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
         common = counts >= max(_FEWEST_REPEATS, len(column) / 200)
-        if len(values) > 2:
+        if len(values) > 2 and common.any() and _marks_rows(numbers[:_COMPARED_ROWS], variable):
             found += [
                 (n, value, variable)
                 for n, value in zip(counts[common], values[common], strict=True)
@@ -156,6 +157,18 @@ def _repeated(numbers: np.ndarray) -> tuple[Tensor, Tensor]:
         torch.tensor([value for _, value, _ in commonest], dtype=torch.float32),
         torch.tensor([variable for *_, variable in commonest], dtype=torch.long),
     )
+
+
+def _marks_rows(numbers: np.ndarray, variable: int) -> bool:
+    """Whether rows of one value are more alike than rows of adjacent values.
+
+    Otherwise values repeat by rounding alone, and a weight for each would only learn noise.
+    """
+    rows = np.random.default_rng(0).permutation(numbers[~np.isnan(numbers[:, variable])])
+    steps = np.abs(np.diff(rows[rows[:, variable].argsort(kind="stable")], axis=0))
+    tied, others = steps[:, variable] == 0, np.delete(steps, variable, 1)
+    within, across = (part[~np.isnan(part)].clip(max=2) for part in (others[tied], others[~tied]))
+    return bool(len(within) and len(across) and within.mean() < _ALIKE * across.mean())
 
 
 def _bins(numbers: Tensor, edges: Tensor) -> Tensor:
