@@ -11,6 +11,8 @@ from benchmarks.protocol.panels import HELD_OUT, TUNED, PanelGaps
 
 _GROUPS = {"tuned": TUNED, "held-out": HELD_OUT}
 _PANELS = TUNED | HELD_OUT
+_COLUMNS = ["interpolation", "group's mean", "missForest", "error"]
+_COLUMNS += ["over the best", "over missForest", "coverage", "stated", "seconds"]
 
 
 def tables(name: str, gaps: PanelGaps, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -41,12 +43,11 @@ def measure(effort: str, name: str, gaps: PanelGaps, seed: int, shuffled: bool) 
     reference = imputer.fit(holed, one_off=True).lend(holed)
     filled = imputer.transform(holed, reference)
     seconds = time.process_time() - start
+    lower, upper = imputer.intervals(holed, 0.9, reference)  # an angle has none
     stated = scores.stated_over_true(table, holed, filled, imputer.summary(True)["error"])
     return {
         "error": scores.column_scores(table, holed, filled).mean(),
-        "coverage": scores.coverage(table, holed, *imputer.intervals(holed, 0.9, reference))[
-            "coverage"
-        ],
+        "coverage": scores.coverage(table[[*lower]], holed[[*lower]], lower, upper)["coverage"],
         "stated": scores.geometric_mean(stated),
         "seconds": seconds,
     }
@@ -77,7 +78,8 @@ def main() -> None:
         for given in options.tables
         for name in _GROUPS.get(given, [given])
     }
-    table = runner.with_geometric_mean(pd.DataFrame(rows).T.rename_axis("table"))
+    table = pd.DataFrame(rows).T.rename_axis("table")
+    table = runner.with_geometric_mean(table[[name for name in _COLUMNS if name in table]])
     runner.publish(
         table, ["related", *options.tables, gaps, *["shuffled"] * shuffled], options.write
     )

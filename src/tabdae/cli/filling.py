@@ -134,7 +134,7 @@ class Filling:
         """Their ends, and the column that each of those is about."""
         names = {column.name: name for name, column in modelled(self.imputer, table).items()}
         ends = (self.imputer.intervals(rows, self.request.level or 0, lent) for rows, lent in parts)
-        sides = map(pd.concat, zip(*ends, strict=True))
+        sides: list[pd.DataFrame] = [pd.concat(side) for side in zip(*ends, strict=True)]
         written = filled.notna()  # a cell that does not apply has no interval
         return _side_by_side([s.rename(columns=names).where(written) for s in sides], self.holed)
 

@@ -57,7 +57,7 @@ class Fitted:
     def constants(self) -> list[str]:
         """The columns that are constant within each subject."""
         related = self.model.experts.related
-        found = np.flatnonzero(related.roles.constant) if related else []
+        found = np.flatnonzero(related.roles.constant).tolist() if related else []
         return [self.model.schema.names[target] for target in found]
 
     def query(self, table: Any, reference: Any = None, absent: Collection[Hashable] = ()) -> Query:

@@ -51,7 +51,7 @@ def fit(
     )
     encoder = encoder.without_levels(constraints.terms)
     keys = find_keys(encoder, learned, values, options, sample.is_whole)
-    keyed = keys and keys.keyed(encoder, learned, options)
+    keyed = keys.keyed(encoder, learned, options) if keys else None
     if keyed:
         constraints = without_chance_gates(constraints, keyed, values)
     if one_off and len(values) == sample.sampler.rows:

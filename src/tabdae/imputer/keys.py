@@ -77,10 +77,10 @@ def find_keys(
     The order of the rows counts only if `frame` is the `whole` table, and not a sample of it.
     """
     group, time = options["group"], options["time"]
-    named = [] if group in (None, AUTO) else listed(group)
-    if len(named) > 2:
+    given = [] if group in (None, AUTO) else listed(group)
+    if len(given) > 2:
         raise ValueError(f"group takes one column, or two that cross, got {group!r}")
-    named = [encoder.column(label).name for label in named]
+    named = [encoder.column(label).name for label in given]
     schema, labels = encoder.schema, encoder.locate(frame)
     excluded = [encoder.column(label).name for label in listed(options["exclude"])]
     variables = {name: at for at, name in enumerate(schema.names[: schema.targets])}
@@ -118,8 +118,13 @@ def find_keys(
     groups, times = (
         [one._replace(keys=one.keys[rows]) for one in role] for role in (groups, times)
     )
-    cells = values[rows, : schema.targets]
-    found = search(cells, schema.continuous, groups, times, (group != AUTO, time != AUTO))
+    found = search(
+        values[rows, : schema.targets],
+        schema.continuous,
+        groups,
+        times,
+        (group != AUTO, time != AUTO),
+    )
     if found is None:
         return None
     return Keys(found.group.name, found.time.name, named[1] if named[1:] else found.crossed.name)

@@ -42,7 +42,7 @@ def score(
     targets = {schema.names[target]: target for target in filled}
     for name in encoder.locate(frame):
         kind = encoder.column(name).kind
-        row = {"kind": kind, "missing": frame[name].isna().sum(), "hidden": 0}
+        row: dict[str, Any] = {"kind": kind, "missing": frame[name].isna().sum(), "hidden": 0}
         if (target := targets.get(name)) is not None:
             hidden = ~np.isnan(trials.fills[:, target])
             cells = Trials(*(part[hidden, target] for part in trials if part is not None))
