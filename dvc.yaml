@@ -176,6 +176,7 @@ stages:
     - src/tabdae/model/arcs.py
     - src/tabdae/model/batching.py
     - src/tabdae/model/calibration.py
+    - src/tabdae/model/constraining.py
     - src/tabdae/model/covariate_shift.py
     - src/tabdae/model/distribution.py
     - src/tabdae/model/experts/autoencoder
@@ -247,6 +248,7 @@ stages:
     - src/tabdae/model/arcs.py
     - src/tabdae/model/batching.py
     - src/tabdae/model/calibration.py
+    - src/tabdae/model/constraining.py
     - src/tabdae/model/covariate_shift.py
     - src/tabdae/model/distribution.py
     - src/tabdae/model/experts/autoencoder

@@ -8,7 +8,7 @@ from pandas.api.extensions import ExtensionArray
 
 from tabdae.imputer.fitted import Fitted, Query
 from tabdae.imputer.predicting import inapplicable
-from tabdae.model import Cells
+from tabdae.model import Cells, across_cuts, completed
 from tabdae.schema import TURN
 from tabdae.table.censoring import sides
 from tabdae.table.columns import Continuous
@@ -66,11 +66,11 @@ def _ends(fitted: Fitted, query: Query, rows: np.ndarray, level: float) -> np.nd
         values = query.values[rows[part]]
         cells, filled = (
             Cells.where(np.isnan(values[:, : schema.continuous])),
-            model.completed(values, distribution),
+            completed(model.constraints, values, distribution),
         )
         ends = np.stack([np.zeros_like(filled), np.ones_like(filled)])  # those of a truth value
         ends[:, *cells] = distribution.quantile(cells, levels)
-        for angle, arcs in model.arcs(np.isnan(values), distribution):
+        for angle, arcs in across_cuts(model.constraints, np.isnan(values), distribution):
             ends[:, arcs.rows, angle] = arcs.ends(level)
         low, high = model.constraints.narrow(values, distribution.moments[0], filled, ends)
         empty = inapplicable(fitted, values, filled, found=False)

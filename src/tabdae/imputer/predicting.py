@@ -8,6 +8,7 @@ import pandas as pd
 
 from tabdae.imputer.fitted import Fitted, Query
 from tabdae.imputer.levels import levels
+from tabdae.model import restricted
 from tabdae.table.rule_wording import left_empty
 
 
@@ -73,7 +74,7 @@ def probabilities(fitted: Fitted, query: Query, variable: int) -> pd.DataFrame:
     schema, column = fitted.model.schema, fitted.column(variable)
     model, shown = fitted.model, _without(query, variable)
     batches = (
-        model.restricted(shown[rows], distribution)
+        restricted(model.constraints, shown[rows], distribution)
         for rows, distribution in model.distributions(shown, query.others, model.only(variable))
     )
     if variable >= schema.continuous:

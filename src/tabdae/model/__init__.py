@@ -2,6 +2,7 @@
 
 from tabdae.duplicates import originals
 from tabdae.model.batching import batches
+from tabdae.model.constraining import across_cuts, completed, restricted
 from tabdae.model.distribution import Distribution
 from tabdae.model.experts.neighbours.search import Others, Reference
 from tabdae.model.experts.opinion import Cells
@@ -29,10 +30,13 @@ __all__ = [
     "Plan",
     "Reference",
     "Series",
+    "across_cuts",
     "batches",
+    "completed",
     "draw",
     "fit_model",
     "from_format_1",
     "originals",
+    "restricted",
     "search",
 ]

@@ -9,6 +9,7 @@ import torch
 from tabdae.constraints import Constraints
 from tabdae.model.arcs import turned
 from tabdae.model.batching import batches
+from tabdae.model.constraining import completed
 from tabdae.model.covariate_shift import CovariateShift
 from tabdae.model.experts.experts import Experts
 from tabdae.model.experts.neighbours.search import Reference
@@ -127,15 +128,12 @@ def carry_over(model: Model, final: Experts, validation: Trial) -> Model:
     Spreads shrink in those steps, partly by rote, so they are put back to what was measured.
     """
     schema = model.schema
-    before, after = (
-        np.vstack(
-            [
-                np.log(e.autoencoder.predict(validation.shown[rows]).spreads)
-                for rows in batches(schema, len(validation.rows))
-            ]
-        )
-        for e in (model.experts, final)
-    )
+
+    def log_spreads(experts: Experts) -> np.ndarray:
+        parts = (validation.shown[rows] for rows in batches(schema, len(validation.rows)))
+        return np.log(np.vstack([experts.autoencoder.predict(part).spreads for part in parts]))
+
+    before, after = log_spreads(model.experts), log_spreads(final)
     scored = validation.cells(schema)[:, : schema.continuous]
     shrinkage = ((before - after) * scored).sum(0) / (scored.sum(0) + 1)
 
@@ -175,7 +173,9 @@ def _fills(
     """Of the `validation` rows, with which the `trial` begins."""
     shown = np.where(np.isnan(trial.shown), np.nan, values[trial.rows])
     parts = zip(batches(model.schema, len(shown)), answers, strict=True)
-    filled = [model.completed(shown[rows], model.stacked(*pair)) for rows, pair in parts]
+    filled = [
+        completed(model.constraints, shown[rows], model.stacked(*pair)) for rows, pair in parts
+    ]
     fills, angles = np.vstack(filled)[: len(validation.rows)], list(model.constraints.angles)
     truth = values[validation.rows][:, angles]
     fills[:, angles] = truth + turned(fills[:, angles] - truth)

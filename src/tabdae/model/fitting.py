@@ -11,6 +11,7 @@ from tabdae.duplicates import originals
 from tabdae.model.calibration import calibrate, carry_over, relate
 from tabdae.model.covariate_shift import CovariateShift
 from tabdae.model.experts import boosting
+from tabdae.model.experts.autoencoder.ensemble import Autoencoder
 from tabdae.model.experts.autoencoder.training import Options, Training
 from tabdae.model.experts.experts import Experts
 from tabdae.model.experts.neighbours.metric import learn_metric
@@ -19,7 +20,7 @@ from tabdae.model.experts.neighbours.votes import Neighbours
 from tabdae.model.experts.related.expert import Keyed, Related
 from tabdae.model.experts.related.series import Series
 from tabdae.model.marginals import frequencies
-from tabdae.model.masks import Masks, sample_cells
+from tabdae.model.masks import Masks, Trial, sample_cells
 from tabdae.model.model import Model
 from tabdae.model.plan import Effort, Plan
 from tabdae.model.scaling import Scaling
@@ -54,26 +55,14 @@ def fit_model(
     Without `compare` the model does not learn to use a reference. Targets that are not `wanted`
     get no trees. A table that is `keyed` gets the expert of related rows.
     """
-    kept = np.unique(
-        originals(np.hstack([values, keyed.keys]) if keyed else values, schema.targets)
-    )
+    keyed_values = np.hstack([values, keyed.keys]) if keyed else values
+    kept = np.unique(originals(keyed_values, schema.targets))
+    keyed = keyed and keyed._replace(keys=keyed.keys[kept])
     values, generator = values[kept], np.random.default_rng(seed)
     plan, masks = Plan.choose(effort, *values.shape), Masks(schema, values)
     scaling = Scaling.fit(schema, values)
     scaled = scaling.scale(schema, values)
-    chosen = np.isin(
-        np.arange(schema.targets), list(range(schema.targets) if wanted is None else wanted)
-    )
-
-    present = ~np.isnan(scaled[:, : schema.targets])
-    most = max(_VALIDATION_CELLS[0], _VALIDATION_CELLS[1] / schema.targets)
-    # Where gaps come in runs, the rows beside a validation cell must not give it away.
-    keyed = keyed and keyed._replace(keys=keyed.keys[kept])
-    blocks = Series(keyed.keys).blocks(~present) if keyed else None
-    cells = sample_cells(present, most, _VALIDATION_SHARE, generator, blocks)
-    learned = cells.sum(1) == 0
-    validation = masks.trial(scaled, cells, _TURNS, generator)
-    scant = masks.scant_trial(scaled, validation.rows[::6], generator)
+    learned, lent, validation, scant = _hold_out(schema, scaled, masks, keyed, generator)
 
     never_read = np.isin(np.arange(len(schema)), list(withheld))
     options = Options(choose_device(str(device)), never_read, q, truncate, progress)
@@ -83,17 +72,15 @@ def fit_model(
 
     forests, neighbours = [], None
     if len(schema) <= MAX_COMPARED_VARIABLES:
+        chosen = np.isin(
+            np.arange(schema.targets), list(range(schema.targets) if wanted is None else wanted)
+        )
         examples = boosting.examples(autoencoder, scaled, masks, chosen, generator)
         forests = [boosting.boost(each, learned, plan.boosting_rounds, seed) for each in examples]
     if len(schema) <= MAX_COMPARED_VARIABLES and compare:
-        search = SearchSettings()
-        reference = Reference(autoencoder, search, scaled[learned])
-        metric = learn_metric(schema, reference, masks, plan.metric_steps, seed)
-        tilts = _TILT * (np.arange(schema.targets) < schema.continuous)
-        neighbours = Neighbours(search, metric, len(scaled), tilts)
+        neighbours = _learn_neighbours(autoencoder, scaled, learned, masks, plan, seed)
     trees, refitted = (tuple(pair[side] for pair in forests) for side in (0, 1))
     experts = Experts(autoencoder, frequencies(schema, scaled[learned]), trees, neighbours)
-    lent = scaled if blocks is None else scaled[learned]
     model = calibrate(
         experts, scaling, values, lent, validation, scant, constraints or Constraints()
     )
@@ -109,8 +96,41 @@ def fit_model(
 
     training.learn(np.ones_like(learned))
     final = Experts(training.anneal(1), frequencies(schema, scaled), refitted, neighbours, related)
-    model = replace(
-        carry_over(model, final, validation), shift=CovariateShift.fit(final.autoencoder, scaled)
-    )
+    shift = CovariateShift.fit(final.autoencoder, scaled)
+    model = replace(carry_over(model, final, validation), shift=shift)
     progress(1.0)
     return model
+
+
+def _hold_out(
+    schema: Schema,
+    scaled: np.ndarray,
+    masks: Masks,
+    keyed: Keyed | None,
+    generator: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray, Trial, Trial]:
+    """Which rows to learn, those that validation rows may consult, and the two trials of these."""
+    present = ~np.isnan(scaled[:, : schema.targets])
+    most = max(_VALIDATION_CELLS[0], _VALIDATION_CELLS[1] / schema.targets)
+    # Where gaps come in runs, the rows beside a validation cell must not give it away.
+    blocks = Series(keyed.keys).blocks(~present) if keyed else None
+    cells = sample_cells(present, most, _VALIDATION_SHARE, generator, blocks)
+    learned = cells.sum(1) == 0
+    validation = masks.trial(scaled, cells, _TURNS, generator)
+    scant = masks.scant_trial(scaled, validation.rows[::6], generator)
+    return learned, scaled if blocks is None else scaled[learned], validation, scant
+
+
+def _learn_neighbours(
+    autoencoder: Autoencoder,
+    scaled: np.ndarray,
+    learned: np.ndarray,
+    masks: Masks,
+    plan: Plan,
+    seed: int,
+) -> Neighbours:
+    schema, search = autoencoder.schema, SearchSettings()
+    reference = Reference(autoencoder, search, scaled[learned])
+    metric = learn_metric(schema, reference, masks, plan.metric_steps, seed)
+    tilts = _TILT * (np.arange(schema.targets) < schema.continuous)
+    return Neighbours(search, metric, len(scaled), tilts)

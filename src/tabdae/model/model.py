@@ -8,8 +8,8 @@ import numpy as np
 from tabdae.constraints import Constraints
 from tabdae.duplicates import distinct
 from tabdae.model import relatives
-from tabdae.model.arcs import Arcs
 from tabdae.model.batching import batches
+from tabdae.model.constraining import completed
 from tabdae.model.covariate_shift import CovariateShift
 from tabdae.model.distribution import Distribution
 from tabdae.model.experts.experts import Experts
@@ -92,31 +92,25 @@ class Model:
 
     def stacked(self, question: Question, opinions: Opinions) -> Distribution:
         """One batch's distribution, but for the error that covariate shift adds."""
-        calibration = self.with_reference if "neighbours" in opinions else self.alone
+        schema, cells, related = self.schema, question.cells, opinions.get("related")
         unknown = self.experts.unknown(question.scaled)
-        parts = calibration.stack.combine(self.schema, question, opinions, unknown)
-        related, cells = opinions.get("related"), question.cells
+        calibration = self.with_reference if "neighbours" in opinions else self.alone
+        parts = calibration.stack.combine(schema, question, opinions, unknown)
+        uninformed = np.repeat(unknown[:, None] == 1, schema.targets, 1)
         if related and self.with_related:
             calibration = self.with_related
-            with_it = calibration.stack.combine(self.schema, question, opinions, unknown)
-            parts = relatives.overruled(parts, with_it, related.answered, cells, self.schema)
+            with_it = calibration.stack.combine(schema, question, opinions, unknown)
+            parts = relatives.overruled(parts, with_it, related.answered, cells, schema)
+            uninformed[cells] &= ~related.answered
         centres, spreads, labels = parts
-        # A few cells are learned by heart, and leave too few for validation to show it.
-        few = _FEW_CELLS / np.maximum(self.counts[: self.schema.continuous], _FEW_CELLS / 2)
-        spreads = np.sqrt(spreads**2 * (1 + few**2) + (0.8 * few**2) ** 2)
-        blank = np.repeat(unknown[:, None] == 1, self.schema.targets, 1)
-        if related:
-            blank[cells] &= ~related.answered
-        spreads[blank[:, : self.schema.continuous]] = 1
+        spreads = np.where(uninformed[:, : schema.continuous], 1, self._widened(spreads))
         apply_relations(self.relations, self.scaling, question.scaled, centres, spreads)
-        if related and self.experts.related:
+        parts = centres, spreads, labels
+        if related and self.experts.related:  # on a subject's constants it has the last word
             constant = related.answered & self.experts.related.roles.constant[cells.targets]
-            parts = centres, spreads, labels
             said = relatives.parts_of(related, question)
-            centres, spreads, labels = relatives.overruled(
-                parts, said, constant, cells, self.schema
-            )
-        return Distribution(self.schema, self.scaling, calibration.shapes, centres, spreads, labels)
+            parts = relatives.overruled(parts, said, constant, cells, schema)
+        return Distribution(schema, self.scaling, calibration.shapes, *parts)
 
     def distributions(
         self, values: np.ndarray, others: Others | None = None, asked: np.ndarray | None = None
@@ -149,36 +143,9 @@ class Model:
         if len(rows := np.flatnonzero(gaps.any(1))):
             linked = self.constraints.linked(gaps[rows])
             parts = self.distributions(values[rows], others and others.take(rows), linked)
-            fills = [self.completed(values[rows[part]], each) for part, each in parts]
+            fills = [completed(self.constraints, values[rows[part]], each) for part, each in parts]
             filled[gaps] = np.vstack(fills)[gaps[rows]]
         return filled
-
-    def restricted(self, values: np.ndarray, distribution: Distribution) -> Distribution:
-        """One batch's distribution, without the labels that its rows rule out."""
-        chances = self.constraints.restrict(self.schema, values, distribution.probabilities)
-        return replace(distribution, probabilities=chances)
-
-    def completed(self, values: np.ndarray, distribution: Distribution) -> np.ndarray:
-        """One batch's targets, with the fills that keep the constraints: (rows, targets)."""
-        known, distribution = (
-            values[:, : self.schema.targets],
-            self.restricted(values, distribution),
-        )
-        fills, (means, deviations) = distribution.fills, distribution.moments
-        terms = self.constraints.terms  # among which a truth value counts by its chance
-        fills[:, terms] = means[:, terms]
-        for variable, codes in self.constraints.nominal:
-            chances = distribution.chances(variable, np.array(codes))
-            fills[:, variable] = np.take(codes, chances.argmax(1))
-        for variable, arcs in self.arcs(np.isnan(known), distribution):
-            fills[arcs.rows, variable] = arcs.means
-        return self.constraints.complete(known, np.where(np.isnan(known), fills, known), deviations)
-
-    def arcs(self, asked: np.ndarray, distribution: Distribution) -> Iterator[tuple[int, Arcs]]:
-        """Each angle, and those of its `asked` cells, (rows, targets), that lie across its cut."""
-        for variable in self.constraints.angles:
-            start = self.constraints.domain.low[variable]
-            yield variable, Arcs.of(distribution, variable, start, asked[:, variable])
 
     def guess(self, values: np.ndarray) -> np.ndarray:
         """A batch of rows as standardised vectors, completed by a linear guess: (rows, joint)."""
@@ -198,6 +165,11 @@ class Model:
     def only(self, *targets: int) -> np.ndarray:
         """What to pass as `asked`, for just these targets."""
         return np.isin(np.arange(self.schema.targets), targets)
+
+    def _widened(self, spreads: np.ndarray) -> np.ndarray:
+        """A few cells are learned by heart, and leave too few for validation to show it."""
+        few = _FEW_CELLS / np.maximum(self.counts[: self.schema.continuous], _FEW_CELLS / 2)
+        return np.sqrt(spreads**2 * (1 + few**2) + (0.8 * few**2) ** 2)
 
     def _gaps(self, values: np.ndarray, asked: np.ndarray | None) -> np.ndarray:
         return np.isnan(values[:, : self.schema.targets]) & (True if asked is None else asked)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tabdae.model import relatives
+from tabdae.model.constraining import across_cuts, restricted
 from tabdae.model.distribution import Distribution
 from tabdae.model.experts.neighbours.search import Others
 from tabdae.model.experts.opinion import Question
@@ -49,10 +50,10 @@ def draw(
         ):
             cells = rows[part][question.cells.rows], question.cells.targets
             distribution = error.applied(model.stacked(question, opinions), question)
-            distribution = model.restricted(values[rows[part]], distribution)
+            distribution = restricted(model.constraints, values[rows[part]], distribution)
             deviations[cells] = distribution.moments[1][question.cells]
             drawn[cells] = _sample(model, distribution, question, uniforms[cells])
-            for angle, arcs in model.arcs(asked[part], distribution):
+            for angle, arcs in across_cuts(model.constraints, asked[part], distribution):
                 across = rows[part][arcs.rows], angle
                 drawn[across] = arcs.quantile(uniforms[across])
         for target in np.flatnonzero(asked[:, : model.schema.continuous].any(0)).tolist():
@@ -67,10 +68,8 @@ def _sample(
 ) -> np.ndarray:
     """A heavy tail is learned from typos too, so it may not carry a draw far past the range."""
     drawn, numbers = np.nan_to_num(distribution.sample(question.cells, uniforms)), question.numbers
-    centres, reach = (
-        distribution.centres[numbers],
-        _USUAL * distribution.spreads[numbers].clip(max=1),
-    )
+    centres = distribution.centres[numbers]
+    reach = _USUAL * distribution.spreads[numbers].clip(max=1)
     least, most = model.experts.autoencoder.basis["edges"][[0, -1]][:, numbers.targets]
     ends = np.array([np.minimum(least, centres - reach), np.maximum(most, centres + reach)])
     low, high = model.scaling.take(numbers.targets).restore(ends + np.array([[-1e-3], [1e-3]]))

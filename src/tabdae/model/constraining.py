@@ -1,0 +1,44 @@
+"""Where a batch's distribution meets the table's constraints."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tabdae.constraints import Constraints
+from tabdae.model.arcs import Arcs
+from tabdae.model.distribution import Distribution
+
+
+def restricted(
+    constraints: Constraints, values: np.ndarray, distribution: Distribution
+) -> Distribution:
+    """`distribution` without the labels that its rows rule out."""
+    chances = constraints.restrict(distribution.schema, values, distribution.probabilities)
+    return replace(distribution, probabilities=chances)
+
+
+def completed(
+    constraints: Constraints, values: np.ndarray, distribution: Distribution
+) -> np.ndarray:
+    """The targets, with the fills that keep the constraints: (rows, targets)."""
+    known = values[:, : distribution.schema.targets]
+    distribution = restricted(constraints, values, distribution)
+    fills, (means, deviations) = distribution.fills, distribution.moments
+    terms = constraints.terms  # among which a truth value counts by its chance
+    fills[:, terms] = means[:, terms]
+    for variable, codes in constraints.nominal:
+        chances = distribution.chances(variable, np.array(codes))
+        fills[:, variable] = np.take(codes, chances.argmax(1))
+    for variable, arcs in across_cuts(constraints, np.isnan(known), distribution):
+        fills[arcs.rows, variable] = arcs.means
+    return constraints.complete(known, np.where(np.isnan(known), fills, known), deviations)
+
+
+def across_cuts(
+    constraints: Constraints, asked: np.ndarray, distribution: Distribution
+) -> Iterator[tuple[int, Arcs]]:
+    """Each angle, and those of its `asked` cells, (rows, targets), that lie across its cut."""
+    for variable in constraints.angles:
+        start = constraints.domain.low[variable]
+        yield variable, Arcs.of(distribution, variable, start, asked[:, variable])
