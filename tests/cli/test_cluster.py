@@ -95,7 +95,7 @@ def test_a_dask_frame_is_learned_and_filled_as_in_memory(holed, client, monkeypa
     frame = dd.from_pandas(holed, npartitions=7)
     ours, theirs = (Imputer("fast", random_state=0).fit(table) for table in (frame, holed))
     lent = theirs.lend(frame)
-    assert len(lent) < 160
+    assert len(lent.similar) < 160
     arrivals = count_arrivals(client)
     filled = ours.transform(frame, frame).compute()
     pd.testing.assert_frame_equal(filled, theirs.transform(holed, lent), check_dtype=False)

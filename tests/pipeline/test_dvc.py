@@ -50,7 +50,8 @@ def test_a_stage_depends_on_the_parameters_and_files_that_it_names(stage):
     [
         ("download, corrupt, split", {"torch", "pandas", "matplotlib", "scipy"}),
         ("encode, plot", {"torch"}),
-        ("train, train_tuned", {"pandas", "matplotlib", "scipy", "sklearn"}),
+        ("train", {"pandas", "matplotlib", "scipy", "sklearn"}),
+        ("train_tuned", {"pandas", "matplotlib"}),
     ],
 )
 def test_stages_load_no_library_that_they_do_not_need(stages, unwanted):

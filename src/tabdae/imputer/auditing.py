@@ -51,7 +51,7 @@ def audit(
     found = _examine(fitted, values)
     if len(values) >= np.clip(fitted.model.counts.max() / 2, _FEWEST_ROWS, _ENOUGH_ROWS):
         found = _cross_examine(fitted, values, found, options, progress)
-    if fitted.keys and len(values):
+    if fitted.keys and len(values) >= _FEWEST_ROWS:
         # The subject's other rows are the only fair witnesses to a constant.
         found.evidence[:, list(map(fitted.target, fitted.constants))] = -np.inf
         found = _stronger(found, _examine_series(fitted, query.frame, values))
