@@ -224,3 +224,12 @@ def test_a_series_that_touches_zero_is_not_taken_to_logarithms():
     logs = Smoother.fit(schema, scaling, series, scaling.scale(schema, growth), rng).logs
     assert np.isnan(logs[10:]).all()
     assert np.isfinite(logs[:10]).any()
+
+
+def test_a_label_that_changes_once_in_a_long_series_is_no_constant():
+    rng = np.random.default_rng(0)
+    level = rng.normal(size=400).cumsum()
+    table = pd.DataFrame({"level": level, "regime": np.repeat(["before", "after"], 200)})
+    holed = table.assign(regime=table["regime"].mask(rng.random(400) < 0.2))
+    filled = Imputer("fast", random_state=0, time="row order").fit(holed).transform(holed, holed)
+    assert (filled["regime"] == table["regime"]).mean() > 0.98

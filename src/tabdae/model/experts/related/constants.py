@@ -17,7 +17,9 @@ _EXACT = 1e-4  # the spread of a recorded number
 def find_constants(series: Series, cells: np.ndarray) -> np.ndarray:
     """Which columns of `cells`, in the series' order, are constant within subjects: (columns,)."""
     found = np.zeros(cells.shape[1], bool)
-    for target, column in enumerate(cells.T):
+    # Shuffled within subjects, since a rare step in a long series leaves most neighbours equal.
+    order = np.lexsort((np.random.default_rng(0).random(len(cells)), series.subjects))
+    for target, column in enumerate(cells[order].T):
         present = ~np.isnan(column)
         _, codes, counts = np.unique(column[present], False, True, True)
         if len(counts) > 1:
