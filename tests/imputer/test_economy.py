@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,11 +12,10 @@ import torch
 
 import tabdae
 from tabdae.imputer import fitting, sampling
-from tabdae.model import Reference, batching
+from tabdae.model import Reference, batching, plan
 from tabdae.model.experts.autoencoder import architecture, training
 from tabdae.model.experts.autoencoder.ensemble import mixture
 from tabdae.model.experts.neighbours import index
-from tabdae.model.fitting import _without_idle_neighbours
 from tabdae.table.encoder import Encoder
 
 TRAINING = (
@@ -72,20 +70,55 @@ def test_fills_and_draws_do_not_depend_on_the_cores(fish, monkeypatch, request):
     pd.testing.assert_frame_equal(*results, rtol=1e-12, atol=1e-12)
 
 
-@pytest.mark.parametrize(
-    ("rows", "ratios", "kept"),
-    [
-        (50_000, [0.98, 1, 1, 1, 1, 1], False),
-        (50_000, [0.96, 1, 1, 1, 1, 1.05], True),
-        (50_000, [0.99] * 6, True),
-        (500, [1] * 6, True),
-    ],
-)
-def test_a_long_table_keeps_its_neighbours_only_if_they_help(fish, rows, ratios, kept):
-    model = fish.imputer.fitted_.model
-    aided = replace(model.with_reference, errors=model.alone.errors * ratios)
-    model = _without_idle_neighbours(replace(model, with_reference=aided, counts=np.full(6, rows)))
-    assert (model.experts.neighbours is not None, model.with_reference is aided) == (kept, kept)
+def routes(rows=3000):
+    """Only neighbours can tell `toll`, only the rows' order `depth`, and a line tells `double`."""
+    rng = np.random.default_rng(0)
+    route, x = rng.integers(150, size=rows), rng.normal(size=rows)
+    table = pd.DataFrame(
+        {
+            "length": rng.normal(size=150)[route],
+            "toll": rng.normal(size=150)[route],
+            "depth": np.sin(np.arange(rows) / 20) + rng.normal(size=rows) / 20,
+            "x": x,
+            "double": 2 * x + rng.normal(size=rows),
+        }
+    )
+    return table, table.mask((rng.random(table.shape) < 0.1) & (table.columns != "length"))
+
+
+def test_in_a_long_table_only_the_columns_that_gain_consult_other_rows(monkeypatch):
+    monkeypatch.setattr(plan, "_LONG", 1000)
+    table, holed = routes()
+    imputer = tabdae.Imputer("fast", random_state=0).fit(holed)
+    experts = imputer.fitted_.model.experts
+    for answered in (experts.related.roles.answered, experts.neighbours.answered):
+        assert not {"x", "double"} & {*table.columns[answered]}
+    aided, alone = imputer.fill(holed, holed), imputer.fill(holed)
+    errors = (aided - table)[holed.isna()].std()
+    assert errors["depth"] < 0.1
+    assert errors["toll"] < 0.5 * (alone - table)[holed.isna()]["toll"].std()
+    pd.testing.assert_frame_equal(aided[["x", "double"]], alone[["x", "double"]])
+    for ends in zip(
+        imputer.intervals(holed, reference=holed), imputer.intervals(holed), strict=True
+    ):
+        pd.testing.assert_series_equal(*(end["double"] for end in ends))
+
+
+def test_related_rows_serve_without_any_neighbours(monkeypatch, tmp_path):
+    monkeypatch.setattr(plan, "_LONG", 1000)
+    table, holed = (frame[["depth", "x", "double"]] for frame in routes())
+    tabdae.Imputer("fast", random_state=0).fit(holed).save(tmp_path / "model")
+    imputer = tabdae.Imputer.load(tmp_path / "model")
+    assert imputer.fitted_.model.experts.neighbours is None
+    lent = imputer.lend(holed)
+    for filled in (imputer.fill(holed, lent), *imputer.sample(holed, 1, lent)):
+        assert (filled - table)[holed.isna()]["depth"].std() < 0.15
+
+
+def test_declared_keys_serve_every_column_of_a_long_table(monkeypatch):
+    monkeypatch.setattr(plan, "_LONG", 1000)
+    imputer = tabdae.Imputer("fast", time="row order", random_state=0).fit(routes()[1])
+    assert imputer.fitted_.model.experts.related.roles.answered.all()
 
 
 def test_draws_that_are_made_together_are_those_made_alone(fish):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tabdae.imputer import dask_frames, predicting
-from tabdae.imputer.fitted import Fitted, Lent
+from tabdae.imputer.fitted import Fitted, Learned
 from tabdae.imputer.stretches import Stretches
 from tabdae.imputer.unseen_labels import report_unseen
 from tabdae.imputer.warning import UnfilledWarning, warn
@@ -47,18 +47,26 @@ class Completion:
         if dask_frames.is_lazy(reference):
             sample, is_own = dask_frames.sample(reference, fitted.seed, kinds), reference is frame
             reference = sample.learned(fitted.encoder)
-            stretches = Stretches.of(fitted, reference, sample.sampler.rows) if is_own else None
-        lent = fitted.lend(reference)
+            if is_own:
+                learned = Learned(reference, fitted.query(reference).values, None, None)
+                stretches = Stretches.of(fitted, learned, sample.sampler.rows)
+                reference = learned
+        lent = None if stretches else fitted.lend(reference)
         alone = dask_frames.each_partition(frame, partial(self, reference=lent))
-        if not (stretches and lent):
+        if not stretches:
             return alone
-        work = partial(self._among, lent, stretches)
+        work = partial(self._among, stretches)
         return dask_frames.each_with_surroundings(frame, stretches.needed, work, alone)
 
     def _among(
-        self, lent: Lent, stretches: Stretches, rows: pd.DataFrame, start: int, around: pd.DataFrame
+        self, stretches: Stretches, rows: pd.DataFrame, start: int, around: pd.DataFrame
     ) -> pd.DataFrame:
-        parts = stretches.split(self.fitted, lent, rows, start, around)
+        """`around` holds the rows that are needed for those from `start`."""
+        first, _ = stretches.needed(start, start + len(rows))
+        stretch = partial(
+            stretches.stretch, lambda low, high: around.iloc[low - first : high - first]
+        )
+        parts = stretches.split(rows, start, stretch)
         return pd.concat([self(*part) for part in parts]).set_axis(rows.index)
 
 

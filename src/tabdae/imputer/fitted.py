@@ -9,7 +9,7 @@ import pandas as pd
 
 from tabdae.imputer.censored import Tobit
 from tabdae.imputer.keys import ROW_ORDER, Keys
-from tabdae.model import History, Model, Others, Reference
+from tabdae.model import Autoencoder, History, Model, Others, Reference
 from tabdae.table import records
 from tabdae.table.encoder import Encoder
 from tabdae.table.frames import has_names, to_pandas
@@ -28,7 +28,8 @@ class Query(NamedTuple):
 class Lent:
     """A reference, indexed for one model."""
 
-    similar: Reference
+    autoencoder: Autoencoder  # the model's
+    similar: Reference | None  # None if it has no neighbours
     history: History | None  # None if rows are independent
     index: pd.Index  # of the history's frame
 
@@ -93,27 +94,33 @@ class Fitted:
         unsure: Collection[int] = (),
     ) -> Others | None:
         """What these rows may consult. Their own in the reference may differ in the `unsure`."""
-        others = lent.similar.others(self.model.scale(values), unsure) if lent else None
-        if not (others and lent and lent.history and self.keys):
-            return others
+        if not lent:
+            return None
+        similar = lent.similar.similar(self.model.scale(values), unsure) if lent.similar else None
+        if not (lent.history and self.keys):
+            return Others(similar)
         keys, in_order = self.keys.read(self.encoder, frame), self.keys.time == ROW_ORDER
-        return others._replace(
-            kin=lent.history.kin(keys, values, lent.rows(frame), unsure, in_order)
-        )
+        return Others(similar, lent.history.kin(keys, values, lent.rows(frame), unsure, in_order))
 
     def index(
         self, frame: pd.DataFrame, values: np.ndarray, built: Reference | None = None
     ) -> Lent | None:
         """A frame and its values as a reference; None if they could be of no use."""
-        similar = self.model.index(values, built)
-        return Lent(similar, self.history(frame, values), frame.index) if similar else None
+        return self.lent(self.model.index(values, built), frame, values)
 
-    def history(self, frame: pd.DataFrame, values: np.ndarray) -> History | None:
-        keys = self.keys
-        return self.model.history(keys.read(self.encoder, frame), values) if keys else None
+    def lent(
+        self, similar: Reference | None, frame: pd.DataFrame, values: np.ndarray
+    ) -> Lent | None:
+        """The `similar` rows, with a frame and its values as the related ones."""
+        keys, history = self.keys, None
+        if keys and len(values):
+            history = self.model.history(keys.read(self.encoder, frame), values)
+        autoencoder = self.model.experts.autoencoder
+        return Lent(autoencoder, similar, history, frame.index) if similar or history else None
 
     def lend(self, reference: Any) -> Lent | None:
-        if isinstance(reference, Lent) and not self.model.serves(reference.similar):
+        autoencoder = self.model.experts.autoencoder
+        if isinstance(reference, Lent) and not autoencoder.equals(reference.autoencoder):
             raise ValueError("this reference was prepared by another imputer; call lend again")
         if reference is None or isinstance(reference, Lent):
             return reference

@@ -4,15 +4,16 @@ It is cut into stretches, and each consults the rows within a margin around it. 
 by the rows' numbers, so that no fill depends on where a chunk ends.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
-    from tabdae.imputer.fitted import Fitted, Lent
+    from tabdae.imputer.fitted import Fitted, Learned, Lent
+    from tabdae.model import Reference
 
 LEAST_MARGIN, MOST_MARGIN = 5000, 100_000  # rows
 _TIMES = 5  # that a margin holds, in a table that is sorted by time
@@ -32,53 +33,69 @@ def sorted_margin(keys: np.ndarray) -> int | None:
     return None
 
 
+class Stretch(NamedTuple):
+    """Its rows, by their numbers in the table, and their reference."""
+
+    start: int
+    stop: int
+    lent: "Lent | None"
+
+
 @dataclass(frozen=True)
 class Stretches:
+    fitted: "Fitted"
+    similar: "Reference | None"  # the sample, in which all rows find their neighbours
     rows: int  # of the table
     margin: int
 
     @classmethod
-    def of(cls, fitted: "Fitted", sample: pd.DataFrame, rows: int) -> Self | None:
+    def of(cls, fitted: "Fitted", sample: "Learned", rows: int) -> Self | None:
         """From a `sample` in the table's order. None if that is all of it, or shows no sorting."""
-        if not fitted.keys or len(sample) >= rows:
+        if not fitted.keys or len(sample.frame) >= rows:
             return None
-        margin = sorted_margin(fitted.keys.read(fitted.encoder, fitted.frame(sample)))
-        return cls(rows, margin) if margin else None
+        if not (
+            margin := sorted_margin(fitted.keys.read(fitted.encoder, fitted.frame(sample.frame)))
+        ):
+            return None
+        return cls(fitted, fitted.model.index(sample.values, sample.built), rows, margin)
 
     @property
     def size(self) -> int:
-        return 4 * self.margin
+        return max(4 * self.margin, 8 * LEAST_MARGIN)
 
     def needed(self, start: int, stop: int) -> tuple[int, int]:
         """The rows that are consulted for those from `start` to `stop`."""
-        first, last = max(start - self.margin, 0) // self.size, max(stop - 1, 0) // self.size
-        return self._window(first)[0], self._window(last)[1]
+        numbers = self._numbers(start, stop)
+        return self._window(numbers[0])[0], self._window(numbers[-1])[1]
+
+    def stretch(self, read: Callable[[int, int], pd.DataFrame], number: int) -> Stretch:
+        """`read` gives the table's rows between two numbers. A subject stays where it began."""
+        fitted, rows = self.fitted, pd.RangeIndex(*self._window(number))
+        assert fitted.keys
+        frame, values, _ = fitted.query(read(rows.start, rows.stop).set_axis(rows))
+        groups = fitted.keys.read(fitted.encoder, frame)[:, 0]
+        began = np.maximum.accumulate(np.where(np.diff(groups, prepend=np.nan) != 0, rows, 0))
+        numbers = np.maximum(began, rows.to_numpy() - self.margin // 2) // self.size
+        start, stop = (rows.start + numbers.searchsorted([number, number + 1])).tolist()
+        return Stretch(start, stop, fitted.lent(self.similar, frame, values))
 
     def split(
-        self, fitted: "Fitted", lent: "Lent", rows: pd.DataFrame, start: int, around: pd.DataFrame
-    ) -> Iterator[tuple[pd.DataFrame, "Lent"]]:
-        """The `rows` from `start`, a stretch at a time and under their numbers, with a reference.
-
-        `around` holds the rows that are `needed`. A subject stays in the stretch where it began.
-        """
-        assert fitted.keys
+        self, rows: pd.DataFrame, start: int, stretch: Callable[[int], Stretch]
+    ) -> Iterator[tuple[pd.DataFrame, "Lent | None"]]:
+        """The `rows` from `start`, a `stretch` at a time, under their numbers, with a reference."""
+        rows = rows.set_axis(pd.RangeIndex(start, start + len(rows)))
         if not len(rows):
-            yield rows, lent
+            yield rows, None
             return
-        stop = start + len(rows)
-        numbers, rows = np.arange(*self.needed(start, stop)), rows.set_axis(range(start, stop))
-        around = around.set_axis(pd.RangeIndex(numbers[0], numbers[-1] + 1))
-        frame, values, _ = fitted.query(around)
-        groups = fitted.keys.read(fitted.encoder, frame)[:, 0]
-        began = np.maximum.accumulate(np.where(np.diff(groups, prepend=np.nan) != 0, numbers, 0))
-        stretches = np.maximum(began, numbers - self.margin // 2) // self.size
-        stretches = stretches[(start <= numbers) & (numbers < stop)]
-        for stretch in np.unique(stretches).tolist():
-            window = slice(*(end - numbers[0] for end in self._window(stretch)))
-            history = fitted.history(frame.iloc[window], values[window])
-            reference = replace(lent, history=history, index=around.index[window])
-            yield rows[stretches == stretch], reference
+        for first, stop, lent in map(stretch, self._numbers(start, start + len(rows))):
+            if len(part := rows.loc[first : stop - 1]):
+                yield part, lent
 
-    def _window(self, stretch: int) -> tuple[int, int]:
-        start = stretch * self.size
+    def _numbers(self, start: int, stop: int) -> range:
+        """Of the stretches that may hold some of those rows."""
+        first = max(start - self.margin // 2, 0) // self.size
+        return range(first, max(stop - 1, 0) // self.size + 1)
+
+    def _window(self, number: int) -> tuple[int, int]:
+        start = number * self.size
         return max(start - self.margin, 0), min(start + self.size + self.margin, self.rows)

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 from tabdae.model.batching import batches, slices
 from tabdae.model.constraining import constrained_fills, restricted
 from tabdae.model.distribution import Distribution
-from tabdae.model.experts.neighbours.search import Others, Reference
+from tabdae.model.experts.autoencoder.ensemble import Autoencoder
+from tabdae.model.experts.neighbours.search import Reference
 from tabdae.model.experts.opinion import Cells
+from tabdae.model.experts.others import Others
 from tabdae.model.experts.related.history import History
 from tabdae.model.migrations import from_format_1
 from tabdae.model.model import Model
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from tabdae.model.masks import Masks
 
 __all__ = [
+    "Autoencoder",
     "Cells",
     "Distribution",
     "History",

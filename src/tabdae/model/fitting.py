@@ -25,8 +25,10 @@ from tabdae.model.experts.trees import Trees
 from tabdae.model.masks import Masks, Trial, sample_cells
 from tabdae.model.model import Model
 from tabdae.model.plan import Plan
+from tabdae.model.pruning import prune_neighbours
 from tabdae.model.related_fitting import relate
 from tabdae.model.scaling import Scaling
+from tabdae.model.trials import Trials
 from tabdae.schema import Schema
 
 MAX_COMPARED_VARIABLES = 200  # beyond them there are no trees and no neighbours, for their cost
@@ -35,8 +37,6 @@ _VALIDATION_CELLS = 300  # of each target, but
 _ALL_VALIDATION_CELLS = 12_000, 80_000  # of all together, at least and at most
 _TURNS = 24  # in which a validation row is asked for its cells
 _TILT = 0.3  # for numbers; among labels it would starve the rare ones
-_IDLE_ROWS = 20_000
-_IDLE_GAINS = 0.005, 0.03  # the share of error saved on average, and for any one target
 
 
 @usual_settings()
@@ -98,12 +98,18 @@ def fit_model(
         trees, refitted = (tuple(pair[side] for pair in forests) for side in (0, 1))
         experts = Experts(autoencoder, schema.frequencies(scaled[learned]), trees, neighbours)
         lent = reference and reference.among(consulted)
-        model = calibrate(experts, scaling, values, lent, validation, scant, rules)
-        if keyed and lent:
-            model = relate(model, keyed, values, lent, validation, scant, generator)
-        if apart and lent:
-            model = _relate_excerpts(model, apart, lent, chosen, generator)
-        return _without_idle_neighbours(model), refitted
+        trials = Trials.of(schema, values, scaled, validation, scant)
+        said = trials.put(experts, lent)
+        model = calibrate(experts, scaling, trials, said, rules)
+        if plan.least_gain is not None:
+            model = prune_neighbours(model, trials, said, plan.least_gain)
+        if (keys := keyed or apart) and lent:
+            if apart:
+                trials = _excerpt_trials(model, apart, chosen, plan, generator)
+            if apart or model.experts is not experts:
+                said = trials.put(model.experts, lent)
+            model = relate(model, keys, trials, said, lent, plan.least_gain, generator)
+        return model, refitted
 
     with side_core(compared) as start:  # a wider table's operations can each use all cores
         training = Training(schema, scaled, learned, masks, plan, options, seed)
@@ -125,7 +131,7 @@ def _hold_out(
     wanted: np.ndarray,
     keyed: Keyed | None,
     generator: np.random.Generator,
-    share: float = 1.0,
+    share: float,
 ) -> tuple[np.ndarray, np.ndarray, Trial, Trial]:
     """Which rows to learn, those that validation rows may consult, and the two trials of these."""
     present = ~np.isnan(scaled[:, : schema.targets])
@@ -139,29 +145,22 @@ def _hold_out(
     return learned, learned | (blocks is None), validation, scant
 
 
-def _relate_excerpts(
-    model: Model, keyed: Keyed, lent: Reference, wanted: np.ndarray, generator: np.random.Generator
-) -> Model:
-    """Related rows from the excerpts of a long table, with validation cells of their own."""
+def _excerpt_trials(
+    model: Model, keyed: Keyed, wanted: np.ndarray, plan: Plan, generator: np.random.Generator
+) -> Trials:
+    """A long table's related rows are learned from excerpts, with their own validation cells."""
     assert keyed.excerpts is not None
     schema, values = model.schema, model.schema.with_components(keyed.excerpts)
-    masks = Masks(schema, values, wanted)
-    *_, validation, scant = _hold_out(schema, model.scale(values), masks, wanted, keyed, generator)
-    return relate(model, keyed, values, lent, validation, scant, generator)
+    masks, scaled = Masks(schema, values, wanted), model.scale(values)
+    *_, validation, scant = _hold_out(
+        schema, scaled, masks, wanted, keyed, generator, plan.validation
+    )
+    return Trials.of(schema, values, scaled, validation, scant)
 
 
 def _learn_neighbours(reference: Reference, masks: Masks, plan: Plan, seed: int) -> Neighbours:
     schema = reference.autoencoder.schema
     metric = learn_metric(schema, reference, masks, plan.metric_steps, seed)
     tilts = _TILT * (np.arange(schema.targets) < schema.continuous)
-    return Neighbours(reference.settings, metric, len(reference), tilts)
-
-
-def _without_idle_neighbours(model: Model) -> Model:
-    """They are most of the cost of a long table's fill, so there they must earn it."""
-    experts, scored = model.experts, model.alone.errors > 0
-    gains = 1 - model.with_reference.errors[scored] / model.alone.errors[scored]
-    helps = len(gains) and (gains.mean() > _IDLE_GAINS[0] or gains.max() > _IDLE_GAINS[1])
-    if helps or experts.related or model.counts.max() < _IDLE_ROWS:
-        return model
-    return replace(model, experts=replace(experts, neighbours=None), with_reference=model.alone)
+    answered = np.ones(schema.targets, bool)
+    return Neighbours(reference.settings, metric, len(reference), tilts, answered)

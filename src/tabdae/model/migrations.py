@@ -48,6 +48,7 @@ def from_format_1(model: Plain, ranges: Mapping[str, tuple[float, float]]) -> Pl
             "metric": blend["metric"] * np.exp(sharpness),
             "rows": blend["rows"],
             "tilts": tilts,
+            "answered": np.ones(len(tilts), bool),
             "halving_surprise": 5.0,
             "enough_known": 0.4,
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -16,8 +17,9 @@ from tabdae.model.constraining import constrained_fills
 from tabdae.model.covariate_shift import CovariateShift
 from tabdae.model.distribution import Distribution
 from tabdae.model.experts.experts import Experts
-from tabdae.model.experts.neighbours.search import Others, Reference
+from tabdae.model.experts.neighbours.search import Reference
 from tabdae.model.experts.opinion import Question
+from tabdae.model.experts.others import Others
 from tabdae.model.experts.related.history import History
 from tabdae.model.scaling import Scaling
 from tabdae.model.shapes import Shapes
@@ -37,6 +39,21 @@ class Calibration:
     shapes: Shapes
     errors: np.ndarray  # (targets,): RMSE or the share of wrong labels; NaN with no cell to tell
 
+    def only_for(self, targets: np.ndarray, otherwise: "Calibration") -> "Calibration":
+        """For all but these `targets`, a mask, it is as one with an expert fewer is."""
+
+        def chosen(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+            return np.where(targets[: len(ours)], ours.T, theirs.T).T
+
+        stack, shapes = otherwise.stack, otherwise.shapes
+        gates = {k: chosen(own, stack.gates.get(k, own)) for k, own in self.stack.gates.items()}
+        tails = chosen(self.shapes.tails, shapes.tails)
+        return Calibration(
+            Stack(gates, chosen(self.stack.spreads, stack.spreads)),
+            Shapes(shapes.histograms, tails, chosen(self.shapes.widths, shapes.widths)),
+            chosen(self.errors, otherwise.errors),
+        )
+
 
 @dataclass(frozen=True)
 class Model:
@@ -52,6 +69,7 @@ class Model:
     naive_errors: np.ndarray  # (targets,), of the average or the commonest label
     constraints: Constraints = field(default_factory=Constraints)
     with_related: Calibration | None = None  # for the cells that related rows speak of
+    gain: float = 0.0  # the share of the validation error that they save
 
     @property
     def schema(self) -> Schema:
@@ -61,19 +79,6 @@ class Model:
     def withheld(self) -> np.ndarray:
         """Which variables are never inputs: (variables,)."""
         return self.experts.autoencoder.withheld
-
-    @property
-    def gain(self) -> float:
-        """The share of the error that related rows save, with each target's over its naive one."""
-        if not (self.with_related and self.experts.related):
-            return 0.0
-        scored = self.experts.related.roles.answered & (self.naive_errors > 0)
-        scored &= ~np.isnan(self.with_related.errors)
-        before, after = (
-            (calibration.errors[scored] / self.naive_errors[scored]).sum()
-            for calibration in (self.with_reference, self.with_related)
-        )
-        return float(1 - after / before) if before > 0 else 0.0
 
     @property
     def constants(self) -> list[int]:
@@ -102,10 +107,6 @@ class Model:
         reused = built and built.reused(autoencoder, scaled)
         return reused or Reference(autoencoder, self.experts.neighbours.search, scaled)
 
-    def serves(self, reference: Reference) -> bool:
-        """Whether a reference was indexed for this model."""
-        return reference.serves(self.experts.autoencoder)
-
     def history(self, keys: np.ndarray, values: np.ndarray) -> History | None:
         """`values` made ready to lend as related rows; None if rows are independent."""
         related = self.experts.related
@@ -124,13 +125,18 @@ class Model:
         schema, cells, related = self.schema, question.cells, opinions.get("related")
         unknown = self.experts.unknown(question.scaled)
         calibration = self.with_reference if "neighbours" in opinions else self.alone
-        parts = calibration.stack.combine(schema, question, opinions, unknown)
         uninformed = np.repeat(unknown[:, None] == 1, schema.targets, 1)
-        if related and self.with_related:
+        unrelated = partial(calibration.stack.combine, schema, question, opinions, unknown)
+        if related and self.with_related and self.experts.related:
             calibration = self.with_related
-            with_it = calibration.stack.combine(schema, question, opinions, unknown)
-            parts = related_rows.overruled(parts, with_it, related.answered, cells, schema)
+            parts = calibration.stack.combine(schema, question, opinions, unknown)
+            if (
+                silent := self.experts.related.roles.answered[cells.targets] & ~related.answered
+            ).any():
+                parts = related_rows.overruled(parts, unrelated(), silent, cells, schema)
             uninformed[cells] &= ~related.answered
+        else:
+            parts = unrelated()
         centres, spreads, labels = parts
         spreads = np.where(uninformed[:, : schema.continuous], 1, self._widened(spreads))
         parts = centres, spreads, labels
@@ -201,18 +207,18 @@ class Model:
     def _runs(self, rows: int, others: Others | None) -> list[list[slice]]:
         """The batches, in runs that search a large reference together."""
         parts = list(batches(self.schema, rows))
-        length = _RUN if others and others.reference.index.is_approximate else 1
+        similar = others and others.similar
+        length = _RUN if similar and similar.reference.index.is_approximate else 1
         return [parts[run] for run in slices(0, len(parts), length)]
 
     def _answers(
         self, values: np.ndarray, others: Others | None, gaps: np.ndarray, run: list[slice]
     ) -> Iterator[tuple[slice, Question, Opinions]]:
-        questions = []
-        for rows in run:
-            shown = related_rows.with_recorded(values[rows], others and others.take(rows).kin)
+        questions, consulted = [], [others.take(rows) if others else Others(None) for rows in run]
+        for rows, own in zip(run, consulted, strict=True):
+            shown = related_rows.with_recorded(values[rows], own.kin)
             questions.append(self.experts.question(self.scale(shown), gaps[rows]))
-        guesses = [question.forecast.guess for question in questions]
-        consulted = others.located(run, guesses) if others else [None] * len(run)
+        consulted = self.experts.located(questions, consulted)
         for rows, question, own in zip(run, questions, consulted, strict=True):
             yield rows, question, self.experts.opinions(question, own)
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from tabdae.effort import Effort, check_effort
 
+_LONG = 20_000  # rows
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -15,22 +17,26 @@ class Plan:
     metric_steps: int  # for the distance between rows
     boosting_rounds: int
     validation: float = 1.0  # the share of the usual number of its cells
+    least_gain: float | None = None  # for which a target consults other rows; None if all do
 
     @classmethod
     def choose(cls, effort: Effort, rows: int, columns: int = 1, share: float = 1) -> "Plan":
         """`share` is that of the targets which the model is wanted for."""
         check_effort(effort)
         work = 0.15 + 0.85 * share
-        steps = round(work * min(60 + 2 * rows**0.5 + rows / 100, 1200))
+        wanted = (60 + 2 * rows**0.5 + rows / 100) / (4 if effort == "fast" else 1)
+        steps = round(work * min(wanted, 1200))
         metric_steps = round(work * min(8 + rows / 50, 24 + rows / 80, 160))
         batch_size = min(max(64, rows * 6 // 5), max(256, rows // 2), 512)
         # A short table gains little from depth, and nothing from many trees.
         blocks, rounds = (1, 8) if rows < 2500 else (2, 20)
-        width = 96 if rows >= 20_000 or columns >= 50 else 64
+        width = 96 if rows >= _LONG or columns >= 50 else 64
         if effort == "fast":
-            batch_size = min(batch_size, max(256, rows // 16))
-            return cls(1, 1, 48, batch_size, steps // 4, 1 + metric_steps // 5, rounds // 4, 1 / 3)
+            sizes = 1, 1, 48, min(batch_size, max(256, rows // 16))
+            least = 0.05 if rows >= _LONG else None
+            return cls(*sizes, steps, 1 + metric_steps // 5, rounds // 4, 1 / 3, least)
         if effort == "default":
-            return cls(1, blocks, width, batch_size, steps, metric_steps, rounds)
+            least = 0.01 if rows >= _LONG else None
+            return cls(1, blocks, width, batch_size, steps, metric_steps, rounds, 1, least)
         members = 2 if width > 64 else 4
         return cls(members, 2, width * 5 // 4, batch_size, 3 * steps, 4 * metric_steps, 60)

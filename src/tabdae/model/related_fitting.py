@@ -6,15 +6,18 @@ import numpy as np
 import torch
 
 from tabdae.grouping.series import Keyed
-from tabdae.model.calibration import Answers, Trials, ask, gather
+from tabdae.model.batching import batches
+from tabdae.model.calibration import gather
 from tabdae.model.experts.neighbours.search import Reference
 from tabdae.model.experts.related.expert import Related
 from tabdae.model.experts.related.history import Kin
 from tabdae.model.masks import Trial
 from tabdae.model.model import Calibration, Model
+from tabdae.model.pruning import gaining
 from tabdae.model.related_rows import with_recorded
 from tabdae.model.stack import Panel
 from tabdae.model.stack_fitting import Validation, fit_stack
+from tabdae.model.trials import Answers, Said, Trials
 from tabdae.schema import Schema
 
 _LEAST_GAIN = 0.02  # the share of the error that related rows must save, unless they are declared
@@ -27,42 +30,79 @@ _TYPO = 9.0  # the most that a squared miss counts
 def relate(
     model: Model,
     keyed: Keyed,
-    values: np.ndarray,
+    trials: Trials,
+    said: Said,
     lent: Reference,
-    validation: Trial,
-    scant: Trial,
+    least_gain: float | None,
     generator: np.random.Generator,
 ) -> Model:
-    """`model` with that expert and a stack that includes it, or else as it is."""
-    schema, scaled = model.schema, model.scale(values)
-    trials = Trials.of(schema, values, scaled, validation, scant)
-    related, history = Related.fit(
-        model.experts.autoencoder, model.scaling, values, keyed, generator
+    """`model` with that expert and a stack that includes it, or else as it is.
+
+    `said` is what its experts answer without. Given a `least_gain`, each target must have it.
+    """
+    autoencoder = model.experts.autoencoder
+    related, history = Related.fit(autoencoder, model.scaling, trials.values, keyed, generator)
+    learned, final, misses = related.learn(history, trials.validation.rows, generator)
+    tried = replace(model, experts=replace(model.experts, related=learned))
+    cells = trials.both.cells(model.schema)
+    kin = history.hidden(trials.both.rows, cells.argmax(1), generator)
+    at_gaps = history.own(trials.gaps.rows)
+    with_it = Said(
+        _answers(tried, trials, trials.both, said.both, lent, kin),
+        _answers(tried, trials, trials.gaps, said.gaps, lent.among(True), at_gaps),
     )
-    learned, final, misses = related.learn(history, validation.rows, generator)
-    experts = replace(model.experts, related=learned)
+    widths = _for_runs(cells[:, : model.schema.continuous], kin)
+    widths *= _for_luck(misses, trials.validation, model.schema)
+    calibration = _calibration(tried, trials, with_it.both, widths)
+    roles = related.roles
+    tried = replace(tried, with_related=calibration.only_for(roles.answered, model.with_reference))
 
-    def answer(trial: Trial, lent: Reference, kin: Kin) -> Answers:
+    before, after = trials.errors(model, said), trials.errors(tried, with_it)
+    gain = _gain(*(errors[roles.answered] for errors in (before, after, model.naive_errors)))
+    if not (keyed.declared or roles.constant.any() or gain > _LEAST_GAIN):
+        return model
+    if least_gain is not None and not keyed.declared:
+        squares = trials.squares(model, said), trials.squares(tried, with_it)
+        final = final.only_for(gaining(model.schema, *squares, least_gain))
+    if not final.roles.answered.any():
+        return model
+    calibration = replace(calibration, errors=after)
+    calibration = calibration.only_for(final.roles.answered, model.with_reference)
+    experts = replace(model.experts, related=final)
+    return replace(model, experts=experts, with_related=calibration, gain=gain)
+
+
+def _answers(
+    model: Model, trials: Trials, trial: Trial, earlier: Answers, lent: Reference, kin: Kin
+) -> Answers:
+    """With the related rows' opinion. The others stand, unless those rows supply constants."""
+    if kin.history.constants:
         shown = model.scale(with_recorded(trials.shown(trial), kin))
-        return ask(experts, scaled, lent, trial._replace(shown=shown), kin)
+        return trials.ask(model.experts, trial._replace(shown=shown), lent, kin)
+    parts = zip(batches(model.schema, len(trial.rows)), earlier, strict=True)
+    return [
+        (question, {**opinions, **model.experts.of_kin(question, kin.take(rows))})
+        for rows, (question, opinions) in parts
+    ]
 
-    kin = history.hidden(trials.both.rows, trials.both.cells(schema).argmax(1), generator)
-    answers = answer(trials.both, lent, kin)
-    names, (panel, *rest) = list(answers[0][1]), gather(experts, answers, trials.both.truth)
-    constant = torch.from_numpy(related.roles.constant)[panel.targets]
+
+def _calibration(model: Model, trials: Trials, answers: Answers, widths: np.ndarray) -> Calibration:
+    """From the cells that related rows speak of, and do not settle outright."""
+    names, (panel, *rest) = list(answers[0][1]), gather(model.experts, answers, trials.both.truth)
+    constant = torch.from_numpy(model.only(*model.constants))[panel.targets]
     stacked = panel.answered[:, names.index("related")] & ~constant
     cells = Validation(Panel(*(part[stacked] for part in panel)), *(part[stacked] for part in rest))
-    stack, shapes = fit_stack(schema, names, cells, model.counts, model.alone.shapes.histograms)
-    widths = _for_runs(trials.both.cells(schema)[:, : schema.continuous], kin)
-    widths *= _for_luck(misses, validation, schema)
-    fitted = stack, replace(shapes, widths=widths * shapes.widths)
-    tried = replace(model, experts=experts, with_related=Calibration(*fitted, np.empty(0)))
-    at_gaps = answer(trials.gaps, lent.among(True), history.own(trials.gaps.rows))
-    errors = trials.errors(tried, answers, at_gaps)
-    tried = replace(tried, with_related=Calibration(*fitted, errors))
-    if not (keyed.declared or related.roles.constant.any() or tried.gain > _LEAST_GAIN):
-        return model
-    return replace(tried, experts=replace(experts, related=final))
+    histograms = model.alone.shapes.histograms
+    stack, shapes = fit_stack(model.schema, names, cells, model.counts, histograms)
+    shapes = replace(shapes, widths=widths * shapes.widths)
+    return Calibration(stack, shapes, model.with_reference.errors)
+
+
+def _gain(before: np.ndarray, after: np.ndarray, naive: np.ndarray) -> float:
+    """The share of the error that is saved, with each target's over its `naive` one."""
+    scored = (naive > 0) & ~np.isnan(after)
+    total, left = ((errors[scored] / naive[scored]).sum() for errors in (before, after))
+    return float(1 - left / total) if total > 0 else 0.0
 
 
 def _for_runs(cells: np.ndarray, kin: Kin) -> np.ndarray:

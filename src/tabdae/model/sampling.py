@@ -9,8 +9,8 @@ from tabdae.model import related_rows
 from tabdae.model.batching import batches
 from tabdae.model.constraining import restricted
 from tabdae.model.distribution import Distribution
-from tabdae.model.experts.neighbours.search import Others
 from tabdae.model.experts.opinion import Cells
+from tabdae.model.experts.others import Others
 from tabdae.model.model import Model
 from tabdae.model.parameter_error import ParameterError
 

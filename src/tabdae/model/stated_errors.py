@@ -34,9 +34,9 @@ def hardness(at_gaps: np.ndarray, in_validation: np.ndarray) -> np.ndarray:
     return (ratios + _PRIOR_GAPS) / ((~np.isnan(at_gaps)).sum(0) + _PRIOR_GAPS)
 
 
-def naive_errors(model: Model, values: np.ndarray) -> np.ndarray:
-    """Of the average or the commonest label, over all cells that are not wild: (targets,)."""
-    tame = np.where(wild_cells(model.schema, values), np.nan, values[:, : model.schema.targets])
+def naive_errors(model: Model, values: np.ndarray, wild: np.ndarray) -> np.ndarray:
+    """Of the average or the commonest label, over all cells that are not `wild`: (targets,)."""
+    tame = np.where(wild, np.nan, values[:, : model.schema.targets])
     return _in_units(model, _naive_loss(model, tame))
 
 

@@ -1,9 +1,9 @@
 """`tabdae fill`: each chunk with its gaps filled, and any intervals and record of the fills."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ import pandas as pd
 from tabdae.cli.jobs.fill_request import ENDS, Request
 from tabdae.cli.jobs.job import Done, Job
 from tabdae.imputer.warning import UnfilledWarning, ignoring
+from tabdae.storage import Record
 from tabdae.table.cells import STRING
 from tabdae.table.files import Table
 from tabdae.table.files.chunks import Piece, rows_between
@@ -21,13 +22,13 @@ from tabdae.table.files.output import writing
 if TYPE_CHECKING:
     from tabdae.imputer.estimator import Imputer
     from tabdae.imputer.fitted import Query
-    from tabdae.imputer.stretches import Stretches
+    from tabdae.imputer.stretches import Stretch, Stretches
 
 _Part = tuple[pd.DataFrame, Any]  # some rows, and their reference
 
 
 @dataclass(frozen=True)
-class Filling:
+class Filling(Record):
     """Completes the `holed` columns of a chunk. Every chunk consults the same `reference`.
 
     In a table that has `stretches`, related rows come from the `pieces` around the chunk instead.
@@ -61,14 +62,18 @@ class Filling:
     def queries(self, table: Table) -> Iterator["Query"]:
         return starmap(self.imputer.fitted_.query, self._parts(table))
 
-    def _parts(self, table: Table) -> list[_Part]:
+    def _parts(self, table: Table) -> Iterable[_Part]:
         """The chunk's rows, under the numbers by which a reference knows them, and that."""
-        start, stop = table.start, table.start + len(table.frame)
-        if not (self.stretches and start < stop):
-            return [(table.frame.set_axis(pd.RangeIndex(start, stop)), self.reference)]
-        around = rows_between(self.pieces, *self.stretches.needed(start, stop))
-        fitted = self.imputer.fitted_
-        return list(self.stretches.split(fitted, self.reference, table.frame, start, around))
+        if self.stretches:
+            return self.stretches.split(table.frame, table.start, self._stretch)
+        numbers = pd.RangeIndex(table.start, table.start + len(table.frame))
+        return [(table.frame.set_axis(numbers), self.reference)]
+
+    @cached_property
+    def _stretch(self) -> Callable[[int], "Stretch"]:
+        """The last two are kept, since a chunk begins in the one where the chunk before ended."""
+        assert self.stretches
+        return lru_cache(2)(partial(self.stretches.stretch, partial(rows_between, self.pieces)))
 
     @ignoring(UnfilledWarning)  # the summary tells of such cells
     def _filled(self, table: Table, query: "Query") -> list[pd.DataFrame]:

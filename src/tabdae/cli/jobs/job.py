@@ -97,7 +97,7 @@ class Job:
 
         if learned is None:
             return None
-        return Stretches.of(self.imputer.fitted_, learned.frame, self.read_summary.rows)
+        return Stretches.of(self.imputer.fitted_, learned, self.read_summary.rows)
 
     def write(self, label: str, *works: Work) -> tuple[Counter[str], UnknownLabels]:
         """Write what each work makes of the table; give the cells filled, and the unknown labels.

@@ -65,6 +65,16 @@ class Opinion(NamedTuple):
         centres, spreads = forecast.centres[numbers], forecast.spreads[numbers]
         return cls(centres, spreads, forecast.probabilities, answered)
 
+    def among(self, question: Question, heard: np.ndarray) -> "Opinion":
+        """Of just the `heard` of a question's cells, a mask, as one that abstains on the rest."""
+        if heard.all():
+            return self
+        centres, spreads, *_ = Opinion.of(question.forecast, question)
+        centres[heard[: len(centres)]], spreads[heard[: len(spreads)]] = self.centres, self.spreads
+        answered, signals = heard.copy(), np.zeros((len(self.signals), len(heard)))
+        answered[heard], signals[:, heard] = self.answered, self.signals
+        return Opinion(centres, spreads, self.probabilities, answered, tuple(signals))
+
     @property
     def abstaining(self) -> Self:
         return self._replace(answered=np.zeros_like(self.answered))

@@ -48,6 +48,12 @@ class Autoencoder(Record):
         """The least and the greatest scaled number that it learned: (2, continuous)."""
         return self.basis["edges"][[0, -1]]
 
+    def has_basis_of(self, other: "Autoencoder") -> bool:
+        return _equal(self.basis, other.basis)
+
+    def equals(self, other: "Autoencoder") -> bool:
+        return self is other or _equal(self.basis | self.weights, other.basis | other.weights)
+
     @torch.inference_mode()
     def predict(self, scaled: np.ndarray) -> Forecast:
         """For one batch of scaled values."""
@@ -141,6 +147,10 @@ def mixture(
     variances += (beyond / 2).square()
     probabilities = network.layout.log_probabilities(outputs.logits * sharpness).exp().mean(0)
     return middle, variances.sqrt(), probabilities
+
+
+def _equal(ours: dict[str, np.ndarray], theirs: dict[str, np.ndarray]) -> bool:
+    return all(np.array_equal(ours[name], theirs.get(name, ())) for name in ours)
 
 
 def _tensor(scaled: np.ndarray) -> Tensor:

@@ -1,6 +1,6 @@
 """Candidates for a row's most similar rows, at a cost in proportion to the table."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -13,7 +13,6 @@ from torch import Tensor
 from tabdae.model.batching import batches
 from tabdae.model.experts.autoencoder.ensemble import Autoencoder
 from tabdae.model.experts.neighbours.index import Index
-from tabdae.model.experts.related.history import Kin
 
 
 @dataclass(frozen=True)
@@ -36,22 +35,15 @@ class Rows(NamedTuple):
         return Rows(self.values.take(rows, 0), self.known.take(rows, 0))
 
 
-class Others(NamedTuple):
+class Similar(NamedTuple):
     """A reference as some rows consult it: each passes over its `own` row there."""
 
     reference: "Reference"
     own: np.ndarray  # (rows,)
-    kin: Kin | None = None  # its related rows, if the table has keys
-    nearest: np.ndarray | None = None  # (rows, nearest), if they have been sought already
+    nearest: np.ndarray | None = None  # to the rows that are voted on, if sought already
 
-    def take(self, index: np.ndarray | slice) -> "Others":
-        return Others(self.reference, self.own[index], self.kin and self.kin.take(index))
-
-    def located(self, parts: Sequence[slice], guesses: Sequence[np.ndarray]) -> list["Others"]:
-        """Each of these `parts` with the rows nearest to its `guesses`, all sought together."""
-        nearest = self.reference.index.nearest(np.vstack(guesses))
-        found = np.split(nearest, np.cumsum([len(guess) for guess in guesses[:-1]], dtype=int))
-        return [self.take(p)._replace(nearest=own) for p, own in zip(parts, found, strict=True)]
+    def take(self, index: np.ndarray | slice) -> "Similar":
+        return Similar(self.reference, self.own[index])
 
 
 class Reference:
@@ -90,19 +82,13 @@ class Reference:
 
     def reused(self, autoencoder: Autoencoder, scaled: np.ndarray) -> Self | None:
         """The same index for other networks, if they would build just this one from `scaled`."""
-        if not _equal(self.autoencoder.basis, autoencoder.basis):
+        if not self.autoencoder.has_basis_of(autoencoder):
             return None
         view = self.among(True)
         view.autoencoder = autoencoder
         return view if np.array_equal(self.scaled[:-1], scaled, equal_nan=True) else None
 
-    def serves(self, autoencoder: Autoencoder) -> bool:
-        """Whether the rows were indexed for `autoencoder`, or for a copy of it."""
-        if autoencoder is self.autoencoder:
-            return True
-        return _equal(*(one.basis | one.weights for one in (self.autoencoder, autoencoder)))
-
-    def others(self, scaled: np.ndarray, unsure: Collection[int] = ()) -> Others:
+    def similar(self, scaled: np.ndarray, unsure: Collection[int] = ()) -> Similar:
         """For rows whose own is one that equals them, gaps and all.
 
         Failing that, it is one that differs only in the `unsure` variables.
@@ -117,7 +103,7 @@ class Reference:
             (ours, firsts), theirs = self._contents[blanked], _contents(schema.hide(scaled, blanks))
             places = np.searchsorted(ours, theirs).clip(max=len(ours) - 1)
             found = np.where(ours[places] == theirs, firsts[places], found)
-        return Others(self, found)
+        return Similar(self, found)
 
     def search(
         self,
@@ -161,10 +147,6 @@ class Reference:
         known = ~(schema.missing(scaled) | autoencoder.withheld)
         values = np.where(known[:, schema.slot_owners], scaled.astype(np.float32), guessed)
         return Rows(np.ascontiguousarray(values), np.ascontiguousarray(known))
-
-
-def _equal(ours: dict[str, np.ndarray], theirs: dict[str, np.ndarray]) -> bool:
-    return all(np.array_equal(ours[name], theirs.get(name, ())) for name in ours)
 
 
 def _contents(scaled: np.ndarray) -> np.ndarray:

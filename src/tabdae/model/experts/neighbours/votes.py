@@ -1,5 +1,6 @@
 """What a row's nearest neighbours say of its cells."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +8,8 @@ import torch
 
 from tabdae.model.batching import slices
 from tabdae.model.experts.neighbours.distance import ABSENT, closeness, differences, guessed_shares
-from tabdae.model.experts.neighbours.search import Others, SearchSettings
-from tabdae.model.experts.opinion import Opinion, Question
-from tabdae.schema import Schema
+from tabdae.model.experts.neighbours.search import Reference, SearchSettings, Similar
+from tabdae.model.experts.opinion import Cells, Opinion, Question
 
 # So many cells meet every candidate at once, which then stay in the processor's cache.
 _COMPARED_CELLS, _TALLIED_CELLS = 1536, 384
@@ -23,13 +23,29 @@ class Neighbours:
     metric: np.ndarray  # (features, targets)
     rows: int  # of the table that the stack was fitted on
     tilts: np.ndarray  # (targets,): how much a vote must suit the autoencoder's forecast
+    answered: np.ndarray  # (targets,): those that they vote on
     halving_surprise: float = 5.0  # in spreads or nats: a mean one that halves the votes' weight
     enough_known: float = 0.4  # the share of a row below which votes count for less
 
-    def opinion(self, question: Question, schema: Schema, others: Others) -> Opinion:
+    def located(self, questions: Sequence[Question], similar: Sequence[Similar]) -> list[Similar]:
+        """Each question's `similar` with its nearest rows, which are faster sought together."""
+        guesses = [one.forecast.guess[np.unique(self._asked(one).rows)] for one in questions]
+        nearest = similar[0].reference.index.nearest(np.vstack(guesses))
+        found = np.split(nearest, np.cumsum([len(guess) for guess in guesses[:-1]], dtype=int))
+        return [own._replace(nearest=near) for own, near in zip(similar, found, strict=True)]
+
+    def opinion(self, question: Question, similar: Similar) -> Opinion:
         """Its signals: how few rows carry the vote, their discord, and whether they are alike."""
+        voted = self._opinion(question._replace(cells=self._asked(question)), similar)
+        return voted.among(question, self.answered[question.cells.targets])
+
+    def _asked(self, question: Question) -> Cells:
+        return question.cells.take(self.answered[question.cells.targets])
+
+    def _opinion(self, question: Question, similar: Similar) -> Opinion:
         (scaled, cells, forecast), numbers = question, question.numbers
-        near, votes = self._votes(question, schema, others)
+        schema = similar.reference.autoencoder.schema
+        near, votes = self._votes(question, similar)
         count, probabilities = len(numbers.rows), forecast.probabilities
         if count < len(cells.rows):
             probabilities = np.zeros(probabilities.shape, probabilities.dtype)
@@ -55,12 +71,12 @@ class Neighbours:
 
         discord = np.concatenate([np.log(scatter[:count] + 0.02), surprise[count:].clip(max=5)])
         # Votes that the autoencoder all but rules out come from rows that are not alike after all.
-        likeness = self._strengths(scaled, others)[cells.rows] / (
+        likeness = self._strengths(scaled, similar.reference)[cells.rows] / (
             1 + (surprise / self.halving_surprise) ** 4
         )
         likeness *= np.exp(-((1.5 * beyond) ** 2))  # nor can neighbours extrapolate
         # Rows that are chosen for their likeness to guesses agree, however unsure those are.
-        unread = schema.missing(scaled) | others.reference.autoencoder.withheld
+        unread = schema.missing(scaled) | similar.reference.autoencoder.withheld
         guessed = guessed_shares(self.metric, unread)[numbers]
         variances = scatter[:count].clip(max=9) + 0.25
         return Opinion(
@@ -71,13 +87,13 @@ class Neighbours:
             (np.log(focus) / 2, discord / 2, np.log(likeness + 1e-12)),
         )
 
-    def _votes(
-        self, question: Question, schema: Schema, others: Others
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _votes(self, question: Question, similar: Similar) -> tuple[np.ndarray, np.ndarray]:
         """Each candidate's closeness, and its scaled value or code: (cells, candidates) each."""
-        scaled, cells, forecast = question
-        reference, metric = others.reference, torch.tensor(self.metric)
-        queries, candidates = reference.search(scaled, others.own, forecast.guess, others.nearest)
+        used, places = np.unique(question.cells.rows, return_inverse=True)
+        scaled, cells = question.scaled[used], Cells(places, question.cells.targets)
+        (reference, own, nearest), metric = similar, torch.tensor(self.metric)
+        guess, schema = question.forecast.guess[used], reference.autoencoder.schema
+        queries, candidates = reference.search(scaled, own[used], guess, nearest)
         found, order = candidates.numpy(), cells.rows.argsort(kind="stable")
         near, votes = np.empty((2, len(order), found.shape[1]), np.float32)
         firsts = cells.rows[order].searchsorted(np.arange(len(scaled) + 1))
@@ -94,12 +110,12 @@ class Neighbours:
             votes[own] = torch.from_numpy(said).nan_to_num_().numpy()
         return near, votes
 
-    def _strengths(self, scaled: np.ndarray, others: Others) -> np.ndarray:
+    def _strengths(self, scaled: np.ndarray, reference: Reference) -> np.ndarray:
         """Fewer rows are farther apart, and a row of many gaps is only like guesses: (rows,)."""
-        autoencoder = others.reference.autoencoder
+        autoencoder = reference.autoencoder
         known = ~autoencoder.schema.missing(scaled)[:, ~autoencoder.withheld]
         share = np.minimum(known.sum(1) / max(self.enough_known * known.shape[1], 1), 1)
-        return share * min(1, len(others.reference) / self.rows) ** 0.5
+        return share * min(1, len(reference) / self.rows) ** 0.5
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:

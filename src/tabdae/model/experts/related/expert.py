@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tabdae.grouping.series import Keyed, Series
+from tabdae.grouping.series import CROSSED, GROUP, TIME, Keyed, Series
 from tabdae.model.experts.autoencoder.ensemble import Autoencoder
 from tabdae.model.experts.opinion import Opinion, Question
 from tabdae.model.experts.related.constants import find_constants
@@ -63,7 +63,7 @@ class Related:
         answered = ~np.isin(targets, list(keyed.variables))
         narrow = np.bincount(schema.target_owners) <= 2
         constant = answered & find_constants(series, values[series.order, : schema.targets])
-        roles = Roles(answered, narrow & ~withheld[targets], constant)
+        roles = Roles(answered, narrow & ~withheld[targets], constant, _crossings(keyed.keys))
         history = History(schema, smoother, roles, keyed.keys, values)
         # A subject's constant departs by rounding alone, which a regression would blow up.
         inputs = np.flatnonzero(roles.regressors & ~constant)
@@ -101,6 +101,11 @@ class Related:
             replace(self, regressions=tuple(final)),
             misses,
         )
+
+    def only_for(self, targets: np.ndarray) -> Self:
+        """It answers just for these `targets`, a mask, and for constants."""
+        answered = self.roles.answered & targets | self.roles.constant
+        return replace(self, roles=replace(self.roles, answered=answered))
 
     def index(self, schema: Schema, keys: np.ndarray, values: np.ndarray) -> History:
         return History(schema, self.smoother, self.roles, keys, schema.with_components(values))
@@ -144,7 +149,7 @@ class Related:
     def _inputs(self, target: int, levels: np.ndarray, kin: Kin) -> _Inputs:
         history, places, partners = kin.history, kin.places, self.partners[target]
         window = history.window(target, places)
-        gathered = window.gather(history.levels[:, target] - history.means[target])
+        gathered = window.gather(history.centred(target))
         kriging = Kriging.adapted(window, self.smoother.kernels[target], gathered)
         means = history.means[target] + (kriging.weights * gathered).sum(1)
         spreads = np.sqrt(kriging.variances)
@@ -172,6 +177,12 @@ class Related:
         holed = np.column_stack([levels[:, target] - means, departures])
         scales = spreads[:, None]
         return _Inputs(means, spreads, holed / scales, complete / scales, kriging.seen)
+
+
+def _crossings(keys: np.ndarray) -> tuple[int, ...]:
+    """The keys that more than one subject has."""
+    subjects = {key: keys[~np.isnan(keys[:, key]), GROUP] for key in (TIME, CROSSED)}
+    return tuple(key for key, own in subjects.items() if len(np.unique(own)) > 1)
 
 
 def _label(target: int, frequencies: np.ndarray, kin: Kin) -> tuple[np.ndarray, np.ndarray]:

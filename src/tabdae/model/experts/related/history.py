@@ -13,17 +13,18 @@ from tabdae.model.experts.related.kriging import Kriging, Window
 from tabdae.model.experts.related.smoother import Smoother
 from tabdae.schema import Schema
 
-_AT_ONCE = 4096  # cells
+_AT_ONCE = 8192  # cells
 _BEYOND = 0.25  # of a number's range: how far past it a trend is followed
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Which targets play each part: (targets,) each."""
+    """Which targets play each part, (targets,) each, and which keys."""
 
-    answered: np.ndarray  # all but the keys
+    answered: np.ndarray  # never a key
     regressors: np.ndarray  # the inputs that are numbers, or have two labels
     constant: np.ndarray  # within each subject
+    crossings: tuple[int, ...]  # the keys that rows of different subjects may share
 
 
 class Kin(NamedTuple):
@@ -86,10 +87,10 @@ class History:
                 schema, at, subjects, values[:, at], scaled[:, at], inputs, self.limits
             )
         self.ties: dict[int, np.ndarray] = {}  # for draws, which work them out when first needed
-        self._crossings = [
-            _Crossing(key, self.series.keys, np.stack([swings, departures], 2))
-            for key in (TIME, CROSSED)
-        ]
+        self._crossings = {
+            key: _Crossing(key, self.series.keys, np.stack([swings, departures], 2))
+            for key in roles.crossings
+        }
         self.crossed = self.cross(self.series.keys)
 
     def __len__(self) -> int:
@@ -146,8 +147,8 @@ class History:
 
     def expect(self, target: int, places: Places) -> np.ndarray:
         """A column's levels, less their mean, from its own series alone: (rows,)."""
-        column, found = self.centred(target), np.empty(len(places.time))
-        for start in range(0, len(found), _AT_ONCE):
+        column, found = self.centred(target), np.zeros(len(places.time))
+        for start in range(0, len(found), _AT_ONCE) if self.smoother.serial[target] else ():
             rows = slice(start, start + _AT_ONCE)
             found[rows] = self.krige(target, places.take(rows)).matrix(len(self)) @ column
         return found
@@ -161,7 +162,10 @@ class History:
         That is their swings from their own means, and their departures from what was expected:
         (rows, targets, 2 keys, 2).
         """
-        return np.stack([crossing.means(keys) for crossing in self._crossings], 2, dtype="f4")
+        found = np.zeros((len(keys), self.levels.shape[1], 2, 2), np.float32)
+        for key, crossing in self._crossings.items():
+            found[:, :, (TIME, CROSSED).index(key)] = crossing.means(keys)
+        return found
 
 
 def _agree(ours: np.ndarray, theirs: np.ndarray, cells: int) -> bool:

@@ -7,6 +7,7 @@ A cell is predicted from the nearest present ones, and from the mean of some mor
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import optimize, sparse, special
 
 from tabdae.grouping.series import Places
@@ -20,15 +21,18 @@ _VARIANTS = (1, 1), (0.1, 0.1), (0.1, 1), (1, 0.1), (10, 1), (1, 10)
 _TEMPER = 0.5  # the power of their likelihoods, which one odd cell would otherwise decide
 _SLOTS = 2 * NEAR + 1  # the near cells, and the mean of the rest
 _PAIRS = np.triu_indices(_SLOTS + 1)  # of those and the cell's own
+_TIMED = np.flatnonzero(np.not_equal(*_PAIRS) & (np.array(_PAIRS) != _SLOTS - 1).all(0))
+_INNER = slice(REACH - NEAR, REACH + NEAR)
+_RANKS = np.r_[REACH:0:-1, 1 : REACH + 1].astype(np.int8)  # of each source on its side
+_MIXING = np.random.default_rng(0).random((2, _SLOTS + 1))
 _VARIANCES = 1e-8, 10.0
 
 
 class Window(NamedTuple):
     """What some cells are predicted from."""
 
-    sources: np.ndarray  # (cells, 2 × REACH): positions in the series
-    slots: np.ndarray  # the same: the slot that each counts in
-    shares: np.ndarray  # the same: its share of that slot, or 0
+    sources: np.ndarray  # (cells, 2 × REACH): positions of present cells, the near ones inmost
+    far: np.ndarray  # the same: true for those that count in the mean of the rest
     lags: np.ndarray  # (patterns, _SLOTS + 1), in steps; the last is the cell's own
     counts: np.ndarray  # the same: the cells in each slot
     patterns: np.ndarray  # (cells,); evenly spaced rows have few
@@ -36,37 +40,41 @@ class Window(NamedTuple):
     @classmethod
     def of(cls, present: np.ndarray, times: np.ndarray, places: Places, step: float) -> "Window":
         """`present` are the positions of a column's cells, and `times` are of all positions."""
-        start, before, after, stop = (np.searchsorted(present, at)[:, None] for at in places[:4])
-        ranks = np.hstack([before - 1 - np.arange(REACH), after + np.arange(REACH)])
-        seen = (start <= ranks) & (ranks < stop)
-        sources = np.append(present, 0)[np.where(seen, ranks, -1)]
-        inner = np.r_[:NEAR, REACH : REACH + NEAR]
-        lags = (times[sources[:, inner]] - places.time[:, None]) / step
-        near = seen[:, inner] & ~np.isnan(lags)
-        slots = np.full(ranks.shape, _SLOTS - 1)
-        slots[:, inner] = np.where(near, np.arange(2 * NEAR), _SLOTS - 1)
-        rest = seen.sum(1) - near.sum(1)
-        shares = seen / np.where(slots == _SLOTS - 1, rest.clip(min=1)[:, None], 1)
-        lags = np.pad(np.where(near, lags, 0), [(0, 0), (0, 2)])
-        counts = np.column_stack([near, rest, np.ones(len(rest))])
-        shapes = np.ascontiguousarray(np.hstack([lags, counts]), np.float32)
-        _, firsts, patterns = np.unique(shapes.view(f"V{shapes.shape[1] * 4}")[:, 0], True, True)
-        return cls(sources, slots, shares, lags[firsts], counts[firsts], patterns)
+        start, before, after, stop = (np.searchsorted(present, at) for at in places[:4])
+        runs = sliding_window_view(np.pad(present if len(present) else [0], REACH, "edge"), REACH)
+        sources = runs[np.column_stack([before, after + REACH])].reshape(-1, 2 * REACH)
+        sides = np.column_stack([before - start, stop - after]).clip(max=REACH).astype(np.int8)
+        far = sides.repeat(REACH, 1) >= _RANKS
+        apart = (times[sources[:, _INNER]] - places.time[:, None]) / step
+        near = far[:, _INNER] & ~np.isnan(apart)
+        far[:, _INNER] ^= near
+        lags, counts = np.zeros((len(far), _SLOTS + 1)), np.ones((len(far), _SLOTS + 1))
+        lags[:, :-2], counts[:, :-2] = np.where(near, apart, 0), near
+        counts[:, -2] = sides[:, 0] + sides[:, 1] - near.sum(1)
+        # A random projection tells patterns apart, and sorts much faster than they do.
+        _, firsts, patterns = np.unique(lags @ _MIXING[0] + counts @ _MIXING[1], True, True)
+        return cls(sources, far, lags[firsts], counts[firsts], patterns)
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Of one source in each slot, or 0 if it has none: (cells, _SLOTS)."""
+        counts = self.counts[:, :-1]
+        return ((counts > 0) / counts.clip(min=1)).take(self.patterns, 0)
 
     def gather(self, column: np.ndarray) -> np.ndarray:
         """A column, (positions,), in each slot: (cells, _SLOTS)."""
-        cells = len(self.sources)
-        bins = self.slots + _SLOTS * np.arange(cells)[:, None]
-        values = np.nan_to_num(column[self.sources]) * self.shares
-        return np.bincount(bins.ravel(), values.ravel(), cells * _SLOTS).reshape(cells, _SLOTS)
+        values = column.take(self.sources)
+        rest = np.einsum("ij,ij->i", values, self.far)
+        return np.column_stack([values[:, _INNER], rest]) * self.shares
 
     def terms(self) -> np.ndarray:
         """Each term's covariance for each of the `_PAIRS` of slots: (TERMS, pairs, patterns)."""
         (first, second), lags, counts = _PAIRS, self.lags.T, self.counts.T
-        terms = correlations(lags[first] - lags[second])
-        terms[2:, (first == _SLOTS - 1) | (second == _SLOTS - 1)] = 0
-        terms *= (counts[first] > 0) & (counts[second] > 0)
-        terms[0, first == second], terms[1:, first == second] = 1, 1 / counts.clip(min=1)
+        terms, both = np.zeros((TERMS, len(first), len(self.lags))), counts[first] * counts[second]
+        timed = correlations(lags[first[_TIMED]] - lags[second[_TIMED]])
+        terms[2:, _TIMED] = timed[2:] * both[_TIMED]
+        terms[0], terms[1:, first == second] = both > 0, 1 / counts.clip(min=1)
+        terms[0, first == second] = 1
         return terms
 
 
@@ -76,9 +84,9 @@ class Kriging:
     def __init__(self, window: Window, terms: np.ndarray, kernel: np.ndarray) -> None:
         self.window = window
         factors, variances = _factorised(np.tensordot(kernel, terms, 1))
-        self._variances = variances[:-1].take(window.patterns, 1)
-        self._factors = factors.take(window.patterns, 2)
-        self.weights = self._backward(self._factors[:-1, -1])  # (cells, _SLOTS)
+        self._factors, self._variances = factors[:-1, :-1], variances[:-1]  # by pattern
+        weights = _backward(self._factors, factors[:-1, -1])
+        self.weights = weights.T.take(window.patterns, 0)  # (cells, _SLOTS)
         self.variances = variances[-1].clip(min=_VARIANCES[0])[window.patterns]
         self.seen = window.counts[:, :-1].sum(1)[window.patterns]
 
@@ -88,16 +96,17 @@ class Kriging:
 
         Some series are smoother than others, or calmer. So each variant is a Student-t process.
         """
-        terms, used = window.terms(), (window.counts[:, :-1] > 0).sum(1)[window.patterns]
-        weights, variances, likelihoods = [], [], []
+        terms, patterns = window.terms(), window.patterns
+        used = (window.counts[:, :-1] > 0).sum(1)
+        freedom, weights, variances, likelihoods = _CALM + used[patterns], [], [], []
         for rough, smooth in _VARIANTS:
             variant = kernel * [1, rough, rough, rough, smooth, smooth, 1]
             found = cls(window, terms, variant)
-            distances = (found._forward(gathered) ** 2 / found._variances).sum(0)
-            volatility = (_CALM + distances) / (_CALM + used)
-            volume = np.log(found._variances).sum(0)
+            whitened = found._forward(gathered) ** 2 / found._variances.take(patterns, 1)
+            volatility = (_CALM + whitened.sum(0)) / freedom
+            volume = np.log(found._variances.prod(0))
             volume -= (_SLOTS - used) * np.log(variant.sum())  # of the empty slots
-            likelihoods.append(-(volume + (_CALM + used) * np.log(volatility)) / 2)
+            likelihoods.append(-(volume[patterns] + freedom * np.log(volatility)) / 2)
             weights.append(found.weights)
             variances.append(found.variances * volatility)
         shares = special.softmax(_TEMPER * np.array(likelihoods), 0)
@@ -108,28 +117,32 @@ class Kriging:
 
     def matrix(self, positions: int) -> sparse.csr_array:
         """The weight of each position for each cell, which applies to any column."""
-        sources, slots, shares, *_ = self.window
-        weights = np.take_along_axis(self.weights, slots, 1) * shares
+        sources, each = self.window.sources, self.weights * self.window.shares
+        weights = self.window.far * each[:, -1:]
+        weights[:, _INNER] += each[:, :-1]
         ends = np.arange(len(sources) + 1) * sources.shape[1]
         return sparse.csr_array((weights.ravel(), sources.ravel(), ends), (len(sources), positions))
 
     def solve(self, gathered: np.ndarray) -> np.ndarray:
         """The inverse of the slots' covariance, times each cell's `gathered`: (cells, _SLOTS)."""
-        return self._backward(self._forward(gathered) / self._variances)
+        patterns = self.window.patterns
+        right = self._forward(gathered) / self._variances.take(patterns, 1)
+        return _backward(self._factors.take(patterns, 2), right).T
 
     def _forward(self, gathered: np.ndarray) -> np.ndarray:
         """What the slots before each leave unexplained of it: (_SLOTS, cells)."""
         left = gathered.T.astype(float, "C")
-        for slot in range(_SLOTS - 1):
-            left[slot + 1 :] -= self._factors[slot, slot + 1 : -1] * left[slot]
+        for slot, row in enumerate(self._factors[:-1]):
+            left[slot + 1 :] -= row[slot + 1 :].take(self.window.patterns, 1) * left[slot]
         return left
 
-    def _backward(self, right: np.ndarray) -> np.ndarray:
-        """(_SLOTS, cells) -> (cells, _SLOTS)"""
-        left = right.copy()
-        for slot in range(_SLOTS - 1, 0, -1):
-            left[:slot] -= self._factors[:slot, slot] * left[slot]
-        return left.T
+
+def _backward(factors: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Back substitution through Lᵀ, for each column of `right`: (_SLOTS, columns)."""
+    left = right.copy()
+    for slot in range(_SLOTS - 1, 0, -1):
+        left[:slot] -= factors[:slot, slot] * left[slot]
+    return left
 
 
 def _factorised(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -149,11 +162,14 @@ def _factorised(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def correlations(lags: np.ndarray) -> np.ndarray:
     """Of two different rows of a subject, under each term: (...) -> (TERMS, ...)."""
-    apart = np.abs(lags)
-    rough = [np.exp(-apart / scale) for scale in _ROUGH]
-    scaled = [apart * (5**0.5 / scale) for scale in _SMOOTH]
-    matern = [(1 + each + each**2 / 3) * np.exp(-each) for each in scaled]
-    return np.stack([np.ones_like(apart), 0 * apart, *rough, *matern])
+    apart, terms = np.abs(lags), np.empty((TERMS, *lags.shape))
+    terms[0], terms[1] = 1, 0
+    for term, scale in zip(terms[2:], _ROUGH + _SMOOTH, strict=True):
+        scaled = apart * ((5**0.5 if scale in _SMOOTH else 1) / scale)
+        np.exp(-scaled, out=term)
+        if scale in _SMOOTH:  # Matérn, of order 5/2
+            term *= 1 + scaled * (1 + scaled / 3)
+    return terms
 
 
 def fit_kernel(window: Window, columns: np.ndarray, cells: np.ndarray) -> np.ndarray:

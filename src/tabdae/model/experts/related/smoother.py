@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 
 from tabdae.grouping.series import Series
-from tabdae.model.experts.related.kriging import TERMS, Window, fit_kernel
+from tabdae.model.experts.related.kriging import TERMS, Kriging, Window, fit_kernel
 from tabdae.model.scaling import Scaling
 from tabdae.schema import Schema
 
 _KERNEL_CELLS = 1000
 _CHANNELS = 3  # the commonest labels, to which a category's kernel is fitted
+_SERIAL = 0.005  # the least share of a column's absolute deviation that its series explains
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Smoother:
     logs: np.ndarray  # (continuous, 2): the mean and deviation of the logarithm; NaN if not taken
     step: float
     kernels: np.ndarray  # (targets, TERMS)
+    serial: np.ndarray  # (targets,): false where a column's own series tells nothing of a cell
 
     @classmethod
     def fit(
@@ -38,8 +40,8 @@ class Smoother:
         numbers, paired = scaled[:, : schema.continuous], np.diff(series.subjects) == 0
         columns = zip(numbers.T, _logs(scaling, numbers).T, strict=True)
         logs = [_log_scale(*pair, paired) for pair in columns]
-        kernels = np.ones((schema.targets, TERMS))
-        smoother = cls(scaling, extremes, np.reshape(logs, (-1, 2)), series.step(), kernels)
+        kernels, serial = np.ones((schema.targets, TERMS)), np.zeros(schema.targets, bool)
+        smoother = cls(scaling, extremes, np.reshape(logs, (-1, 2)), series.step(), kernels, serial)
         for target, column in enumerate(smoother.levels(scaled).T):
             present = np.flatnonzero(~np.isnan(column))
             if not len(present):
@@ -53,6 +55,9 @@ class Smoother:
             channels = column[None] if target < schema.continuous else _indicators(column)
             window = Window.of(present, series.times, places, smoother.step)
             kernels[target] = fit_kernel(window, channels, channels[:, cells])
+            weights = Kriging(window, window.terms(), kernels[target]).matrix(len(column))
+            left = np.abs(channels[0, cells] - weights @ channels[0]).sum()
+            serial[target] = left < (1 - _SERIAL) * np.abs(channels[0, cells]).sum()
         return smoother
 
     def levels(self, scaled: np.ndarray) -> np.ndarray:
