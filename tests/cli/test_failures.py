@@ -119,6 +119,17 @@ def test_version(tabdae):
     assert tabdae("--version") == (0, f"tabdae {__version__}\n", "")
 
 
+@pytest.mark.parametrize(("option", "status"), [("--version", 0), ("--verison", 2)])
+def test_the_process_ends_with_its_output_its_status_and_the_libraries_clean_up(option, status):
+    code = (
+        "import atexit, sys, tabdae.cli; status = tabdae.cli.main(); "
+        "atexit.register(print, 'cleaned up'); sys.exit(status)"
+    )
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
+    done = subprocess.run([sys.executable, "-c", code, option], capture_output=True, env=buffered)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (status, b"cleaned up")
+
+
 def test_help_loads_nothing_heavy():
     code = "import sys; from tabdae.cli import main; main(['--help']); print(*sys.modules)"
     loaded = subprocess.run(

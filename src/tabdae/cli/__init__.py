@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -64,12 +65,8 @@ def _overview(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. A user's mistake is a line or two, no traceback."""
-    if arguments is None:  # the process is ours
-        # The libraries make a million lasting objects. Searching those for garbage, while they
-        # load and again at exit, would take a third of a short command's time.
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
-        arguments = sys.argv[1:]
+    if arguments is None:
+        return _own_process()
     allow_any_character()
     try:
         with interruptible():
@@ -85,6 +82,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     if status == _INTERRUPTED:
         complain("interrupted; no file is left half written")
+    return status
+
+
+def _own_process() -> int:
+    """Run the command of a process that is ours.
+
+    The libraries make a million lasting objects. Searching those for garbage, and freeing them at
+    exit, would take a third of a short command's time.
+    """
+    gc.set_threshold(50_000)
+    status = None
+
+    @atexit.register  # before the libraries do, so that their handlers run first
+    def leave() -> None:
+        if status == 0:
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+            os._exit(0)
+        gc.freeze()
+
+    status = main(sys.argv[1:])
     return status
 
 

@@ -65,12 +65,12 @@ def show_grid(
 @contextmanager
 def progress(label: str, measured: bool = True) -> Iterator[Callable[[float], None]]:
     """A bar, shown only on a terminal. Yields the function that takes the share done, up to 1."""
-    from rich.progress import Progress
-
     console = _console(result=False)
     if not console.is_terminal:  # where an older rich would print blank lines
         yield lambda share: None
         return
+    from rich.progress import Progress
+
     with Progress(console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=1 if measured else None)
         yield lambda share: bar.update(task, completed=share)

@@ -18,7 +18,7 @@ _LEVELS = (np.arange(50)[:, None] + 0.5) / 50  # of a tail, which is averaged ov
 
 def sides(cells: ExtensionArray) -> np.ndarray:
     """-1 for a cell that lies below its number, 1 for one above it, and 0 for any other."""
-    if cells.dtype.kind not in "OU":
+    if cells.dtype.kind not in "OU" or not len(cells):
         return np.zeros(len(cells), np.int8)
     if pd.api.types.is_object_dtype(cells.dtype):
         cells = pd.array([cell if isinstance(cell, str) else "" for cell in cells.tolist()], STRING)

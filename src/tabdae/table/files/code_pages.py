@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import chardet
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,6 +24,8 @@ def check_convertible(assumed: Sequence[str]) -> None:
     """Raise if chardet finds another script in these cells, which a new file would garble."""
     if not assumed:
         return
+    import chardet
+
     data = " ".join(assumed).encode(ASSUMED, "ignore")
     found = chardet.detect(data, include_encodings=(ASSUMED, *_OTHER_SCRIPTS))
     if found["encoding"] != "Windows-1252" and found["confidence"] > _SURE:

@@ -4,8 +4,6 @@ import codecs
 from itertools import filterfalse
 from typing import IO
 
-import chardet
-
 # Left to choose among code pages, a detector reads Genève as Genčve, and £5 as Ł5.
 ENCODINGS = ("utf-8", "cp1252")
 BOM = "\ufeff"
@@ -18,7 +16,11 @@ def encoding_of(stream: IO[bytes], named: str | None) -> str:
     opening = stream.read(4)
     marked = next((name for name in _MARKED if opening.startswith(BOM.encode(name))), None)
     stream.seek(0)
-    told = named or marked or chardet.detect(_line(stream), include_encodings=ENCODINGS)["encoding"]
+    told = named or marked
+    if not told and (line := _line(stream)):
+        import chardet
+
+        told = chardet.detect(line, include_encodings=ENCODINGS)["encoding"]
     encoding = codecs.lookup(told or "utf-8").name.removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):  # under these names, writing would add a mark
         encoding += "-le"
