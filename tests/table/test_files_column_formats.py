@@ -157,3 +157,9 @@ def test_a_few_fractions_do_not_give_every_fill_decimals(tmp_path):
     ages = ["0.92", "1.5", "", "", *map(str, range(20, 40))]
     (tmp_path / "in.csv").write_text("who,age\n" + "".join(f"a,{age}\n" for age in ages))
     assert read_table(tmp_path / "in.csv").spell(pd.Series([45.16, 0.337]), "age") == ["45", "0.34"]
+
+
+def test_a_fill_near_a_half_is_rounded_as_by_python():
+    halves = [(2 * step + 1) / 200 for step in range(1000)]
+    format = decide("x", texts(["123.45", "678.91"]), ReadOptions()).format
+    assert format.spell(pd.Series(halves)).to_pylist() == [f"{half:.2f}" for half in halves]

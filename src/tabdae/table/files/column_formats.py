@@ -1,8 +1,10 @@
 """The format of a column, under which any run of its cells can be parsed alone."""
 
 import shlex
+from collections import Counter
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -13,7 +15,7 @@ from tabdae.table.files.options import Known, ReadOptions
 from tabdae.table.files.strings import DECLARED_TRUTHS, TRUTHS, Booleans, Strings
 from tabdae.table.missing_codes import marked
 from tabdae.table.spelling import AmbiguousError, Conventions, spelling_of
-from tabdae.table.spelling.arrays import among, blanked, tally, texts
+from tabdae.table.spelling.arrays import among, blanked, texts
 from tabdae.table.spelling.dates import Dates
 from tabdae.table.spelling.numbers import MOST_DIGITS, Numbers
 
@@ -62,7 +64,9 @@ class ColumnReading:
         if isinstance(self.format, Numbers | Dates) and codes_of_gaps:
             gaps = gaps | marked(values.array, codes_of_gaps)  # -999 marks -999.00 too
             values = values.mask(gaps)
-        return pd.Series(values.array.take(codes)), tally(cells.filter(gaps[codes]))
+        counts = np.bincount(codes, minlength=len(distinct))[gaps].tolist()
+        markers = Counter(dict(zip(distinct.filter(gaps).to_pylist(), counts, strict=True)))
+        return pd.Series(values.array.take(codes), copy=False), dict(markers.most_common())
 
     def _stray(self, cell: str, count: int) -> CellError:
         noun = {Numbers: "number", Dates: "date"}.get(type(self.format), "truth value")

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tabdae.table.cells import Mask
-from tabdae.table.spelling.arrays import as_mask
 
 Positions = NDArray[np.int64]
 
@@ -44,7 +43,7 @@ class Grid:
     @cached_property
     def used(self) -> Mask:
         """Which cells are not empty."""
-        return as_mask(pc.not_equal(self.cells, ""))
+        return pc.binary_length(self.cells).to_numpy() > 0
 
     @cached_property
     def counts(self) -> Positions:

@@ -157,7 +157,7 @@ class Table:
             changed = (np.asarray(cells.isna()) | replaced) & ~valueless(values.array)
             changed[self.locked.get(str(name), [])] = False
             if changed.any():
-                fills[str(name)] = values[changed]
+                fills[str(name)] = values.take(np.flatnonzero(changed))
         return fills
 
     def spell(self, values: pd.Series, like: str) -> list[str]:

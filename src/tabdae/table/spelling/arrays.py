@@ -19,13 +19,20 @@ def texts(values: Iterable[str | None]) -> pa.Array:
     return pa.array(list(values), TEXT)
 
 
+def sliced(data: bytes | np.ndarray, offsets: np.ndarray) -> pa.Array:
+    """The cells that lie between each two `offsets` of some UTF-8, which is not copied."""
+    buffers = [None, pa.py_buffer(offsets.astype(np.int64, copy=False)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(TEXT, len(offsets) - 1, buffers)
+
+
 def as_array(values: pd.Series) -> pa.Array:
     array = pa.array(values)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
-    return pc.utf8_trim(cells, SPACES)
+    signed = np.frombuffer(cells.buffers()[2], np.int8)  # negative where it is not ASCII
+    return pc.utf8_trim(cells, SPACES) if (signed <= ord(" ")).any() else cells
 
 
 def as_mask(flags: pa.Array) -> Mask:

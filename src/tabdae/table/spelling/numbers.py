@@ -27,6 +27,7 @@ from tabdae.table.spelling.arrays import (
 _Matches = dict[re.Match[str], int]  # the parts of each distinct cell, and how often it occurs
 
 MOST_DIGITS = 17  # of a float
+_EXACT_POWER = 22  # the highest power of ten that a float holds
 
 _SPACE = "[ \u00a0\u202f]"
 _CURRENCY = "(?:R?[$]|US[$]|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|kr|zł|Kč)"
@@ -63,7 +64,7 @@ def look_numeric(cells: pa.Array, decimal: str | None = None) -> Mask:
 
 
 def _are_numeric(cells: pa.Array, decimal: str | None) -> Mask:
-    fits = matching(cells, "|".join(_any_number(mark) for mark in decimal or ".,"))
+    fits = np.any([matching(cells, _any_number(mark)) for mark in decimal or ".,"], axis=0)
     return fits & ~matching(cells, _THOUSANDS) if decimal == "," else fits
 
 
@@ -176,7 +177,7 @@ class Numbers:
         return series.where(series.abs() < 2**53).astype("Int64") if self.whole else series
 
     def spell(self, values: pd.Series) -> pa.Array:
-        codes, distinct = pd.factorize(values.astype("float64"))
+        codes, distinct = pd.factorize(self._rounded(np.asarray(values.astype("float64"))))
         numbers = np.asarray(distinct, np.float64)
         digits, infinite = self._digits(np.abs(numbers)), np.isinf(numbers)
         negative = (numbers < 0) & as_mask(pc.not_equal(pc.ascii_trim(digits, "0."), ""))
@@ -189,13 +190,28 @@ class Numbers:
         cells = pc.replace_with_mask(cells, infinite, texts(map(str, numbers[infinite])))
         return cells.take(pa.array(codes, mask=codes < 0))
 
+    def _rounded(self, numbers: Floats) -> Floats:
+        """Numbers that are spelled alike made equal, so that each is formatted once."""
+        if self.exponent or self.decimals[1] > _EXACT_POWER:
+            return numbers
+        scale = 10.0 ** self._places(np.abs(numbers))
+        with np.errstate(over="ignore", invalid="ignore"):
+            scaled = numbers * scale
+            nearest = np.rint(scaled)
+            # A half may come of the product's own rounding, and past 12 digits a place may shift.
+            sure = (np.abs(scaled - nearest) < 0.5) & (np.abs(scaled) < 1e12)
+        return np.where(sure, nearest / scale, numbers)
+
+    def _places(self, sizes: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return (self.significant - 1 - np.floor(np.log10(sizes))).clip(*self.decimals)
+
     def _digits(self, sizes: Floats) -> pa.Array:
         """Numbers from 0, with a point for the decimal mark and _ between thousands."""
         fewest, most = self.decimals
         if self.exponent:
             return texts(f"{size:.{most}{self.exponent}}" for size in sizes.tolist())
-        with np.errstate(divide="ignore"):
-            places = (self.significant - 1 - np.floor(np.log10(sizes))).clip(fewest, most)
+        places = self._places(sizes)
         styles = np.array([f"_.{count}f" for count in range(most + 1)], object)[places.astype(int)]
         digits = texts(map(format, sizes.tolist(), styles.tolist()))
         trimmed = pc.ascii_rtrim(digits, "0")

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from tabdae.table.files.delimited.separator import SEPARATORS, separator_of
 from tabdae.table.files.grid import Positions
 from tabdae.table.files.options import ReadOptions
-from tabdae.table.spelling.arrays import TEXT, texts
+from tabdae.table.spelling.arrays import TEXT, sliced
 
 _ROWS = pa.large_list(TEXT)
 _BATCH = 200  # rows; few enough that the garbage collector never sees them
@@ -60,10 +60,8 @@ class Dialect:
 
     def split(self, text: str, first: int) -> tuple[pa.LargeListArray, Positions]:
         """The cells of each row; and the line on which each starts, and that below the last."""
-        if self.quote not in text:  # then a line is a row, and Arrow is six times as fast
-            ended = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
-            lines = pc.split_pattern(texts([ended] if text else []), "\n").flatten()
-            rows = pc.split_pattern(lines, self.separator).cast(_ROWS)
+        if self.quote not in text:  # then a line is a row, and numpy is ten times as fast
+            rows = _unquoted(text, self.separator)
             if (pc.max(pc.binary_length(rows.values)).as_py() or 0) <= csv.field_size_limit():
                 return rows, first + np.arange(len(rows) + 1)
         # Unlike StringIO, this does not take four bytes a character.
@@ -117,6 +115,17 @@ class Dialect:
                 )
             cells.append(bare or re.sub(rf"[\\{quote}]{quote}", quote, quoted[1:-1]))
         return cells
+
+
+def _unquoted(text: str, separator: str) -> pa.LargeListArray:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    data = np.frombuffer((text and text.removesuffix("\n") + "\n").encode(), np.uint8)
+    breaks = (data == ord(separator)) | (data == ord("\n"))
+    stops = np.flatnonzero(breaks)
+    cells = sliced(data.compress(~breaks), np.append(0, stops - np.arange(len(stops))))
+    edges = np.append(0, np.flatnonzero(data[stops] == ord("\n")) + 1)
+    return pa.LargeListArray.from_arrays(edges, cells)
 
 
 def _quoted(quote: str) -> str:

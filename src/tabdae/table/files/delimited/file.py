@@ -61,6 +61,8 @@ class TextFile:
             grid.edges[rows] + np.minimum(position, grid.widths[rows] - 1)
         )
         lacking = np.maximum(position + 1 - widths[rows], 0)
+        if not lacking.any():
+            return starts, stops, cells
         widths[rows] += lacking
         marks = pc.binary_repeat(pa.scalar(self.text.dialect.separator, TEXT), lacking)
         return np.where(lacking, stops, starts), stops, joined(marks, cells)

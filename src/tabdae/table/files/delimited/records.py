@@ -16,7 +16,7 @@ from tabdae.table.files.delimited.cutting import Span
 from tabdae.table.files.delimited.dialect import Dialect
 from tabdae.table.files.grid import Grid, Positions
 from tabdae.table.files.parts import Part
-from tabdae.table.spelling.arrays import TEXT, joined, matching, texts, trimmed
+from tabdae.table.spelling.arrays import TEXT, joined, matching, sliced, texts, trimmed
 
 # Python holds a stray byte as a surrogate. Arrow takes none, so a private-use character stands in.
 _STRAY, _STAND_IN = re.compile("[\udc80-\udcff]"), re.compile("[\U0010dc80-\U0010dcff]")
@@ -86,10 +86,12 @@ class Delimited:
         always = raw and all(cell.lstrip().startswith(quote) for cell in raw)
         # Quotes that a cell needs show no habit.
         always = always and not matching(texts(c.strip()[1:-1] for c in raw), special).all()
-        cells = cells.fill_null("")
+        encoded = cells.fill_null("").dictionary_encode()
+        cells = encoded.dictionary
         escaped = pc.replace_substring(cells, quote, (escape or quote) + quote)
         needy = matching(cells, "(?s).+" if always else special)
-        return joined(indent, pc.if_else(needy, joined(quote, escaped, quote), cells))
+        dressed = joined(indent, pc.if_else(needy, joined(quote, escaped, quote), cells))
+        return dressed.take(encoded.indices)
 
     def spans(self, cells: Positions) -> tuple[Positions, Positions]:
         """Where these cells of the grid start and stop in `body`, with their quotes and spaces."""
@@ -103,10 +105,7 @@ class Delimited:
         """The file with `cells` in place of the given spans of `body`."""
         order = np.lexsort((stops, starts))
         cuts = np.column_stack([starts[order], stops[order]]).ravel()
-        offsets = np.concatenate([[0], cuts, [len(self.body)]]).astype(np.int64)
-        pieces = pa.Array.from_buffers(
-            TEXT, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(self.body)]
-        )
+        pieces = sliced(self.body, np.concatenate([[0], cuts, [len(self.body)]]))
         chosen = np.arange(len(pieces))
         chosen[1::2] = len(pieces) + order
         result = pa.concat_arrays([pieces, _with_strays(cells)]).take(chosen)
@@ -124,12 +123,11 @@ class Delimited:
     @cached_property
     def _breaks(self) -> tuple[Positions, Positions]:
         """Start and stop of each stretch between two breaks."""
-        data = np.frombuffer(self.body + b"\0", np.uint8)
+        data = np.frombuffer(b"\n" + self.body + b"\r", np.uint8)  # neither can join a pair
         feeds, returns = data == ord("\n"), data == ord("\r")
-        pairs = returns[:-1] & feeds[1:]
-        feeds[1:] &= ~pairs
-        stops = np.flatnonzero(feeds | returns | (data == ord(self.dialect.separator)))
-        return np.append(0, stops + 1 + pairs[stops]), np.append(stops, len(self.body))
+        breaks = feeds | returns | (data == ord(self.dialect.separator))
+        unpaired = ~(returns[:-1] & feeds[1:])
+        return np.flatnonzero(breaks[:-1] & unpaired), np.flatnonzero(breaks[1:] & unpaired)
 
 
 def _decoded(data: bytes, dialect: Dialect, span: Span) -> str:
@@ -145,7 +143,7 @@ def _decoded(data: bytes, dialect: Dialect, span: Span) -> str:
 
 def _with_strays(cells: pa.Array) -> pa.Array:
     """Fills as `body` would hold them. One may copy a label that has a stray byte."""
-    if not matching(cells, f"(?s).*{_STAND_IN.pattern}.*").any():
+    if b"\xf4" not in cells.buffers()[2].to_pybytes():  # with which every stand-in starts
         return cells
     fills = (_STAND_IN.sub(lambda c: chr(ord(c[0]) - _APART), cell) for cell in cells.to_pylist())
     return pa.array([f.encode(errors="surrogatepass") for f in fills], pa.large_binary()).view(TEXT)
