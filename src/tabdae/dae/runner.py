@@ -1,6 +1,7 @@
 """The one training step, and the loop that repeats it."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor
@@ -56,9 +57,12 @@ class Runner:
         """A step a batch, without waiting for the device: (steps, [loss, gradient norm])."""
         resident = (self.flat, *self.state.values(), *self._data)
         reports = []
-        for batch in batches:
-            self._fast_step = self._fast_step or self._derive_step(resident, batch)
-            reports.append(self._fast_step(*resident, *batch))
+        is_machine_code = self.flat.is_cpu and self._fast_step not in (None, self._step)
+        # Its matrix products need no autograd, whose dispatch would take a twentieth of its time.
+        with torch.inference_mode() if is_machine_code else nullcontext():
+            for batch in batches:
+                self._fast_step = self._fast_step or self._derive_step(resident, batch)
+                reports.append(self._fast_step(*resident, *batch))
         return torch.stack(reports)
 
     def _derive_step(self, resident: Batch, batch: Batch) -> Callable[..., Tensor]:
