@@ -1,7 +1,5 @@
 """`python -m tabdae` is the command."""
 
-import sys
+from tabdae.cli import run
 
-from tabdae.cli import main
-
-sys.exit(main())
+run()

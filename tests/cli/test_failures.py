@@ -122,8 +122,8 @@ def test_version(tabdae):
 @pytest.mark.parametrize(("option", "status"), [("--version", 0), ("--verison", 2)])
 def test_the_process_ends_with_its_output_its_status_and_the_libraries_clean_up(option, status):
     code = (
-        "import atexit, sys, tabdae.cli; status = tabdae.cli.main(); "
-        "atexit.register(print, 'cleaned up'); sys.exit(status)"
+        "import atexit, tabdae.cli as cli; main = cli.main; "
+        "cli.main = lambda: atexit.register(print, 'cleaned up') and main(); cli.run()"
     )
     buffered = os.environ | {"PYTHONUNBUFFERED": ""}
     done = subprocess.run([sys.executable, "-c", code, option], capture_output=True, env=buffered)

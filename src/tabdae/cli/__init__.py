@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -65,8 +65,7 @@ def _overview(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. A user's mistake is a line or two, no traceback."""
-    if arguments is None:
-        return _own_process()
+    arguments = sys.argv[1:] if arguments is None else arguments
     allow_any_character()
     try:
         with interruptible():
@@ -85,8 +84,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
-def _own_process() -> int:
-    """Run the command of a process that is ours.
+def run() -> NoReturn:
+    """The entry point of a process that does nothing else.
 
     The libraries make a million lasting objects. Searching those for garbage, and freeing them at
     exit, would take a third of a short command's time.
@@ -102,8 +101,7 @@ def _own_process() -> int:
             os._exit(0)
         gc.freeze()
 
-    status = main(sys.argv[1:])
-    return status
+    sys.exit(status := main())
 
 
 def _cause(error: Exception) -> str:
