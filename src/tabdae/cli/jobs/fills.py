@@ -15,9 +15,10 @@ from tabdae.imputer.warning import UnfilledWarning, ignoring
 from tabdae.storage import Record
 from tabdae.table.cells import STRING
 from tabdae.table.files import Table
-from tabdae.table.files.chunks import Piece, rows_between
+from tabdae.table.files.chunks import Piece
 from tabdae.table.files.formats import Content
 from tabdae.table.files.output import writing
+from tabdae.table.files.row_reader import RowReader
 
 if TYPE_CHECKING:
     from tabdae.imputer.estimator import Imputer
@@ -73,7 +74,7 @@ class Filling(Record):
     def _stretch(self) -> Callable[[int], "Stretch"]:
         """The last two are kept, since a chunk begins in the one where the chunk before ended."""
         assert self.stretches
-        return lru_cache(2)(partial(self.stretches.stretch, partial(rows_between, self.pieces)))
+        return lru_cache(2)(partial(self.stretches.stretch, RowReader(self.pieces).between))
 
     @ignoring(UnfilledWarning)  # the summary tells of such cells
     def _filled(self, table: Table, query: "Query") -> list[pd.DataFrame]:

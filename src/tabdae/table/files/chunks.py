@@ -6,8 +6,6 @@ from functools import partial, reduce
 from itertools import accumulate, chain, product
 from typing import Any, Protocol, TypeVar
 
-import pandas as pd
-
 from tabdae.table.files.table import Table
 
 T = TypeVar("T")
@@ -74,18 +72,6 @@ class Source:
         """The chunk of a table that has just one."""
         (table,) = self.scan(lambda table: [table], list.__add__)
         return table
-
-
-def rows_between(pieces: Sequence[Piece], start: int, stop: int) -> pd.DataFrame:
-    """Some rows of a table that has been scanned, wherever its chunks end."""
-    frames, firsts = [], accumulate((piece.rows for piece in pieces), initial=0)
-    for first, piece in zip(firsts, pieces, strict=False):
-        for table in piece.tables() if start < first + piece.rows and first < stop else ():
-            if first + len(table.frame) > start:
-                frames.append(table.frame.iloc[max(start - first, 0) : stop - first])
-            if (first := first + len(table.frame)) >= stop:
-                break
-    return pd.concat(frames, ignore_index=True)
 
 
 def _on_tables(

@@ -149,7 +149,7 @@ class Related:
     def _inputs(self, target: int, levels: np.ndarray, kin: Kin) -> _Inputs:
         history, places, partners = kin.history, kin.places, self.partners[target]
         window = history.window(target, places)
-        gathered = window.gather(history.centred(target))
+        gathered = window.gather(history.centred[target])
         kriging = Kriging.adapted(window, self.smoother.kernels[target], gathered)
         means = history.means[target] + (kriging.weights * gathered).sum(1)
         spreads = np.sqrt(kriging.variances)

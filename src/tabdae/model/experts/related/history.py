@@ -70,6 +70,7 @@ class History:
         self.limits = smoother.scaling.standardise(smoother.scaling.around(self.extremes, _BEYOND))
         self._present = [np.flatnonzero(~np.isnan(column)) for column in self.levels.T]
         self.means = np.nansum(self.levels, 0) / np.maximum(list(map(len, self._present)), 1)
+        self.centred = np.nan_to_num(self.levels - self.means).T.copy()  # (targets, rows)
         self.expected = np.zeros_like(self.levels)
         for target in np.flatnonzero(roles.regressors).tolist():
             self.expected[:, target] = self.expect(target, self.series.places)
@@ -147,14 +148,11 @@ class History:
 
     def expect(self, target: int, places: Places) -> np.ndarray:
         """A column's levels, less their mean, from its own series alone: (rows,)."""
-        column, found = self.centred(target), np.zeros(len(places.time))
+        column, found = self.centred[target], np.zeros(len(places.time))
         for start in range(0, len(found), _AT_ONCE) if self.smoother.serial[target] else ():
             rows = slice(start, start + _AT_ONCE)
             found[rows] = self.krige(target, places.take(rows)).matrix(len(self)) @ column
         return found
-
-    def centred(self, target: int) -> np.ndarray:
-        return np.nan_to_num(self.levels[:, target] - self.means[target])
 
     def cross(self, keys: np.ndarray) -> np.ndarray:
         """What other subjects did at each row's time, and in its second group.

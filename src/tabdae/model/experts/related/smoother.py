@@ -61,9 +61,11 @@ class Smoother:
         return smoother
 
     def levels(self, scaled: np.ndarray) -> np.ndarray:
-        levels, numeric = scaled[:, : len(self.kernels)].copy(), slice(len(self.logs))
-        logs = (_logs(self.scaling, levels[:, numeric]) - self.logs[:, 0]) / self.logs[:, 1]
-        levels[:, numeric] = np.where(np.isnan(self.logs[:, 0]), levels[:, numeric], logs)
+        levels, logged = scaled[:, : len(self.kernels)].copy(), np.flatnonzero(self.logs[:, 1] > 0)
+        shifts, deviations = self.logs[logged].T
+        levels[:, logged] = (
+            _logs(self.scaling.take(logged), levels[:, logged]) - shifts
+        ) / deviations
         return levels
 
     def scaled(self, target: int, means: np.ndarray, spreads: np.ndarray) -> np.ndarray:
