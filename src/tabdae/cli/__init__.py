@@ -91,6 +91,8 @@ def run() -> NoReturn:
     exit, would take a third of a short command's time.
     """
     gc.set_threshold(50_000)
+    # Arrow's own allocator keeps about 50 MiB for each thread that has read a chunk.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     status = None
 
     @atexit.register  # before the libraries do, so that their handlers run first

@@ -95,7 +95,7 @@ def fit_encoded(
     censored = Tobit.fit_all(encoder, model, frame, values)
     placeholders = _placeholders(encoder, frame) if options["columns"] is None else {}
     fitted = Fitted(encoder, model, tuple(filled), True, seed, keys, censored, (), placeholders)
-    return fitted, next(iter(indexes), None)
+    return fitted, indexes[0] if model.experts.neighbours else None
 
 
 def is_complete(table: Any, options: Mapping[str, Any]) -> bool:
