@@ -33,8 +33,8 @@ class Plan:
         width = 96 if rows >= _LONG or columns >= 50 else 64
         if effort == "fast":
             sizes = 1, 1, 48, min(batch_size, max(256, rows // 16))
-            least = 0.05 if rows >= _LONG else None
-            return cls(*sizes, steps, 1 + metric_steps // 5, rounds // 4, 1 / 3, least)
+            checks = (1, 0.03) if rows >= _LONG else (1 / 3, None)
+            return cls(*sizes, steps, 1 + metric_steps // 5, rounds // 4, *checks)
         if effort == "default":
             least = 0.01 if rows >= _LONG else None
             return cls(1, blocks, width, batch_size, steps, metric_steps, rounds, 1, least)

@@ -8,10 +8,21 @@ from tabdae.model.model import Model
 from tabdae.model.trials import Said, Trials
 from tabdae.schema import Schema
 
+_DOUBT = 2.0  # standard errors
+
 
 def gaining(schema: Schema, before: np.ndarray, after: np.ndarray, least: float) -> np.ndarray:
-    """The targets whose error falls by the `least` share, from sums of squares: (targets,)."""
-    gains = np.sqrt(after) < (1 - least) * np.sqrt(before)
+    """The targets whose error may fall by the `least` share, from `Trials.squares`: (targets,).
+
+    The comparison is paired. A column whose error lies in a few cells, as that of rainfall does,
+    has a wide confidence interval, and gets the benefit of the doubt.
+    """
+    savings, cells = before - after, (~np.isnan(before)).sum(0)
+    saved = np.nansum(savings, 0)
+    error = np.sqrt(np.nansum((savings - saved / cells.clip(min=1)) ** 2, 0))
+    # An RMSE is the root of the squares, but a share of wrong labels goes with the Brier score.
+    powers = np.where(np.arange(schema.targets) < schema.continuous, 2, 1)
+    gains = saved + _DOUBT * error > (1 - (1 - least) ** powers) * np.nansum(before, 0)
     sources = schema.sources[: schema.targets]  # an angle goes with its components
     return np.isin(sources, sources[gains])
 

@@ -107,7 +107,7 @@ class Trials(NamedTuple):
         return stated_errors(model, fills, truth, ratios)
 
     def squares(self, model: Model, said: Said) -> np.ndarray:
-        """Each target's sum of squared errors on validation cells; the Brier score, for labels."""
+        """Each validation cell's squared error or Brier score, else NaN: (rows, targets)."""
         schema, found = self.schema, []
         parts = zip(batches(schema, len(self.both.rows)), said.both, strict=True)
         for rows, answer in parts:
@@ -118,7 +118,7 @@ class Trials(NamedTuple):
             purity = np.add.reduceat(stacked.probabilities**2, schema.first_categories, 1)
             found.append(np.hstack([(stacked.centres - numbers) ** 2, 1 - 2 * right + purity]))
         squares = np.vstack(found)[: len(self.validation.rows)]
-        return np.where(self.validation.cells(schema), squares, 0).sum(0)
+        return np.where(self.validation.cells(schema), squares, np.nan)
 
     def _stacked(
         self, model: Model, answers: Answers, trial: Trial
