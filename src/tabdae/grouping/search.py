@@ -4,11 +4,13 @@ This is a screen, cheap enough for any table. Validation cells then decide wheth
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from tabdae.grouping.series import Series
+from tabdae.grouping.series import in_order
 
 _MOST_CANDIDATES = 10  # for each role
 _SAMPLE = 5000
@@ -19,7 +21,8 @@ _CROWDED = 0.5  # of the variance that equally common values would have
 _MERIT = 0.03  # what a group, or a telling name, adds to a correlation
 
 
-class Candidate(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Candidate:
     """A column that could be a key. With no `name` it is the rows' order, or no key at all."""
 
     name: str | None
@@ -28,6 +31,10 @@ class Candidate(NamedTuple):
     likely: bool = False  # by its name or its kind
     quantity: bool = False  # a number, in which near values may be alike
     counter: bool = False  # it may only number the rows of a file
+
+    @cached_property
+    def levels(self) -> int:
+        return _levels(self.keys)
 
 
 class Found(NamedTuple):
@@ -85,6 +92,10 @@ class _Screen:
         filled = np.nan_to_num(self._standard)
         precision = np.linalg.inv(filled.T @ filled + 0.01 * len(filled) * np.eye(filled.shape[1]))
         self._residuals = filled @ precision + 0 * self._standard
+        # A group is tried with each time in turn.
+        self._likeness_of_cells = cache(partial(_likeness, self._standard))
+        self._is_group = cache(partial(_is_group, self._residuals))
+        self._within = lru_cache(1)(partial(_less_means, self._residuals))
 
     def admits(
         self, group: Candidate, time: Candidate, untimed: bool, declared: tuple[bool, bool]
@@ -92,18 +103,17 @@ class _Screen:
         if time.counter and not declared[1] and sorted_blanks(self._cells[np.argsort(time.keys)]):
             return False
         if group.name is None:
-            enough = _levels(time.keys) >= _MANY_GROUPS
-            return time.likely and enough and _alike(*self._likeness(self._residuals, group, time))
+            enough = time.levels >= _MANY_GROUPS
+            return time.likely and enough and _alike(*_likeness(self._residuals, group, time))
         if not (untimed or time.counter) and self._is_grid(group.keys, time.keys):
             if group.likely or time.likely or declared[0]:
-                return _significant(*self._likeness(self._standard, group, time), _FAIRLY_SURE)
+                return _significant(*self._likeness_of_cells(group, time), _FAIRLY_SURE)
             # Two factors of an experiment also form a grid, but seldom a nearly complete one.
-            full = len(self._cells) > 0.75 * _levels(group.keys) * _levels(time.keys)
-            return full and _alike(*self._likeness(self._standard, group, time))
+            full = len(self._cells) > 0.75 * group.levels * time.levels
+            return full and _alike(*self._likeness_of_cells(group, time))
         if not (untimed or time.likely) or not (declared[0] or self._is_group(group)):
             return False
-        within = _less_means(self._residuals, group.keys) if not untimed else None
-        return within is None or _significant(*self._likeness(within, group, time), _FAIRLY_SURE)
+        return untimed or _significant(*_likeness(self._within(group), group, time), _FAIRLY_SURE)
 
     def better(self, *pairs: tuple[Candidate, Candidate]) -> tuple[Candidate, Candidate]:
         """The group and time under which the columns that are no key of any pair are more alike."""
@@ -111,7 +121,7 @@ class _Screen:
 
         def score(pair: tuple[Candidate, Candidate]) -> float:
             group, time = pair
-            correlations = np.delete(self._likeness(self._standard, group, time)[0], keys)
+            correlations = np.delete(self._likeness_of_cells(group, time)[0], keys)
             known = np.mean(~np.isnan(group.keys)) * (np.mean(~np.isnan(time.keys)) or 1)
             merits = (group.name is not None) + group.likely + time.likely - time.counter / 2
             return float(correlations.sum() / max(len(correlations), 1) * known + _MERIT * merits)
@@ -121,28 +131,10 @@ class _Screen:
     def crossing(self, group: Candidate, others: Sequence[Candidate]) -> Iterator[Candidate]:
         """Groupings that cut across `group`, and account for some of what it leaves."""
         for other in others if group.name else ():
-            levels = max(_levels(group.keys), _levels(other.keys))
-            if _levels(group.keys + 1j * other.keys) > 1.5 * levels and self._is_group(
-                other, _less_means(self._residuals, group.keys)
-            ):
+            levels = max(group.levels, other.levels)
+            cuts_across = _levels(group.keys + 1j * other.keys) > 1.5 * levels
+            if cuts_across and _is_group(self._within(group), other):
                 yield other
-
-    def _is_group(self, group: Candidate, residuals: np.ndarray | None = None) -> bool:
-        if not group.likely and _levels(group.keys) < _MANY_GROUPS:
-            return False
-        residuals = self._residuals if residuals is None else residuals
-        untimed = Candidate(None, np.full(len(residuals), np.nan))
-        correlations, pairs = self._likeness(residuals, group, untimed)
-        if group.likely:
-            return _significant(correlations, pairs, _FAIRLY_SURE)
-        if group.quantity:
-            if (np.unique_counts(group.keys[~np.isnan(group.keys)]).counts == 1).mean() > 0.1:
-                return False  # as a measurement's rarer values are
-            order = np.argsort(group.keys)
-            apart = 2 * len(order) // _levels(group.keys)
-            near, _ = _correlations(residuals[order[:-apart]], residuals[order[apart:]])
-            correlations = correlations - np.abs(near)
-        return _alike(correlations, pairs)
 
     def _is_grid(self, groups: np.ndarray, times: np.ndarray) -> bool:
         """Whether a group meets a time twice far less often than it would by chance."""
@@ -155,16 +147,34 @@ class _Screen:
         expected = by_group * by_time / max(len(pairs) * (len(pairs) - 1) / 2, 1)
         return bool(by_both <= min(expected / 4 - 2, len(pairs) / 5))
 
-    def _likeness(
-        self, columns: np.ndarray, group: Candidate, time: Candidate
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each column's correlation between a subject's consecutive rows, and their number."""
-        series = Series(np.column_stack([group.keys, time.keys]))
-        pairs = np.flatnonzero(np.diff(series.subjects) == 0)
-        pairs = pairs[:: 1 + len(pairs) // (4 * _SAMPLE)]
-        found, counts = _correlations(*(columns[series.order[pairs + step]] for step in (0, 1)))
-        found[[key.variable for key in (group, time) if key.variable is not None]] = 0
-        return found, counts
+
+def _is_group(residuals: np.ndarray, group: Candidate) -> bool:
+    if not group.likely and group.levels < _MANY_GROUPS:
+        return False
+    untimed = Candidate(None, np.full(len(residuals), np.nan))
+    correlations, pairs = _likeness(residuals, group, untimed)
+    if group.likely:
+        return _significant(correlations, pairs, _FAIRLY_SURE)
+    if group.quantity:
+        if (np.unique_counts(group.keys[~np.isnan(group.keys)]).counts == 1).mean() > 0.1:
+            return False  # as a measurement's rarer values are
+        order = np.argsort(group.keys)
+        apart = 2 * len(order) // group.levels
+        near, _ = _correlations(residuals[order[:-apart]], residuals[order[apart:]])
+        correlations = correlations - np.abs(near)
+    return _alike(correlations, pairs)
+
+
+def _likeness(
+    columns: np.ndarray, group: Candidate, time: Candidate
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's correlation between a subject's consecutive rows, and their number."""
+    order = in_order(np.column_stack([group.keys, time.keys]))
+    pairs = np.flatnonzero(np.diff(group.keys[order]) == 0)
+    pairs = pairs[:: 1 + len(pairs) // (4 * _SAMPLE)]
+    found, counts = _correlations(*(columns[order[pairs + step]] for step in (0, 1)))
+    found[[key.variable for key in (group, time) if key.variable is not None]] = 0
+    return found, counts
 
 
 def _shortlist(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -190,11 +200,13 @@ def _standardised(column: np.ndarray, numeric: bool) -> np.ndarray:
     return found
 
 
-def _less_means(columns: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    _, groups = np.unique(keys, return_inverse=True)
-    sums, counts = np.zeros((2, groups.max() + 1, columns.shape[1]))
-    np.add.at(sums, groups, np.nan_to_num(columns))
-    np.add.at(counts, groups, ~np.isnan(columns))
+def _less_means(columns: np.ndarray, group: Candidate) -> np.ndarray:
+    _, groups = np.unique(group.keys, return_inverse=True)
+    present = ~np.isnan(columns)
+    sums, counts = (
+        np.column_stack([np.bincount(groups, column) for column in each.T])
+        for each in (np.where(present, columns, 0), present)
+    )
     return columns - (sums / counts.clip(min=1))[groups]
 
 

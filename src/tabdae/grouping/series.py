@@ -46,10 +46,7 @@ class Places(NamedTuple):
 
 class Series:
     def __init__(self, keys: np.ndarray) -> None:
-        points = _points(keys)
-        # Ties fall at random, since a file's order may be that of a column with its blanks last.
-        mixed = np.random.default_rng(0).permutation(len(keys))
-        self.order = mixed[np.argsort(points[mixed], kind="stable")]  # the row at each position
+        points, self.order = _points(keys), in_order(keys)  # the row at each position
         self.positions = np.argsort(self.order)
         self.keys, self._points = keys[self.order], points[self.order]
         self.times = self.keys[:, TIME]
@@ -113,6 +110,15 @@ class Series:
         own = self.places.take(missing)
         ends = runs == np.column_stack([own.before - own.start, own.stop - own.after])
         return generator.choice(np.where(ends, len(self), runs), count)
+
+
+def in_order(keys: np.ndarray) -> np.ndarray:
+    """The rows' numbers, by subject and time.
+
+    Ties fall at random, since a file's order may be that of a column with its blanks last.
+    """
+    mixed = np.random.default_rng(0).permutation(len(keys))
+    return mixed[np.argsort(_points(keys)[mixed], kind="stable")]
 
 
 def _points(keys: np.ndarray) -> np.ndarray:

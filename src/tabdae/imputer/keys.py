@@ -123,7 +123,7 @@ def find_keys(
     beside = [one.keys for one in groups + times if one.variable is None and not one.counter]
     rows = np.unique(originals(np.column_stack([values, *beside]), schema.targets))
     groups, times = (
-        [one._replace(keys=one.keys[rows]) for one in role] for role in (groups, times)
+        [replace(one, keys=one.keys[rows]) for one in role] for role in (groups, times)
     )
     found = search(
         values[rows, : schema.targets],

@@ -68,11 +68,10 @@ class Trials(NamedTuple):
         self, experts: Experts, trial: Trial, lent: Reference | None, kin: Kin | None = None
     ) -> Answers:
         similar = lent.similar(self.scaled[trial.rows]) if lent and experts.neighbours else None
-        others, cells, answers = Others(similar, kin), trial.cells(self.schema), []
-        for rows in batches(self.schema, len(cells)):
-            question = experts.question(trial.shown[rows], cells[rows])
-            answers.append((question, experts.opinions(question, others.take(rows))))
-        return answers
+        cells, parts = trial.cells(self.schema), list(batches(self.schema, len(trial.rows)))
+        questions = [experts.question(trial.shown[rows], cells[rows]) for rows in parts]
+        others = experts.located(questions, list(map(Others(similar, kin).take, parts)))
+        return list(zip(questions, map(experts.opinions, questions, others), strict=True))
 
     def shown(self, trial: Trial) -> np.ndarray:
         """Unscaled."""

@@ -16,6 +16,11 @@ class RowReader(threading.local):
     A piece can only be read from its start, and a Parquet row group may have millions of rows.
     """
 
+    _held: list[pd.DataFrame]  # the rows from `_start` to `_stop`
+    _start: int
+    _stop: int
+    _frames: Iterator[pd.DataFrame]  # those that follow
+
     def __init__(self, pieces: Sequence[Piece]) -> None:
         self._pieces = pieces
         self._firsts = list(accumulate((piece.rows for piece in pieces), initial=0))
@@ -38,6 +43,6 @@ class RowReader(threading.local):
 
     def _seek(self, piece: int) -> None:
         tables = (table for each in self._pieces[piece:] for table in each.tables())
-        self._frames: Iterator[pd.DataFrame] = (table.frame for table in tables)
-        self._held: list[pd.DataFrame] = []
+        self._frames = (table.frame for table in tables)
+        self._held = []
         self._start = self._stop = self._firsts[piece]
