@@ -17,6 +17,7 @@ from tabdae.schema import Schema, Variable
 CPU = torch.device("cpu")
 NAN = math.nan
 NUMBERS = Schema(tuple(Variable(name, "continuous") for name in "abc"))
+PRICES = Schema(tuple(Variable(name, "continuous") for name in "abcdefgh"))
 MIXED = Schema(
     (Variable("x", "continuous"), Variable("k", "categorical", 2), Variable("m", "categorical", 3))
 )
@@ -110,3 +111,14 @@ def test_training_on_cuda_repeats_and_is_as_good_as_on_the_cpu():
     )
     np.testing.assert_array_equal(first, second)
     assert np.std((first - new)[:, 0]) == pytest.approx(np.std((cpu - new)[:, 0]), rel=0.03)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_gaussian_fits_columns_that_are_all_but_equal(seed):
+    """As a day's opening, highest, lowest and closing prices are, over decades of growth."""
+    generator, layout = np.random.default_rng(seed), Layout(PRICES, CPU)
+    prices = generator.standard_t(5, (20_000, 1)) + generator.standard_t(2, (20_000, 8)) / 1000
+    holed = torch.tensor(np.where(generator.random(prices.shape) < 0.1, NAN, prices)).float()
+    gaussian = Gaussian(layout, ARCHITECTURE)
+    guess = gaussian.complete(gaussian.fit(holed, torch.Generator().manual_seed(0)), holed)
+    assert np.abs(guess.numpy() - prices)[holed.isnan()].mean() < 0.01

@@ -125,7 +125,9 @@ def _redraw(drawn: Tensor, gaps: Tensor, position: int, ridge: float, noise: Ten
 
 
 def _invert(covariance: Tensor) -> Tensor:
-    return torch.linalg.inv(covariance.double()).float().contiguous()
+    """Rounding leaves it not quite symmetric, which the inverse would magnify."""
+    symmetric = (covariance.double() + covariance.T) / 2
+    return torch.linalg.inv(symmetric).float().contiguous()
 
 
 def _condition(
