@@ -108,7 +108,7 @@ def fit_model(
                 trials = _excerpt_trials(model, apart, chosen, plan, generator)
             if apart or model.experts is not experts:
                 said = trials.put(model.experts, lent)
-            model = relate(model, keys, trials, said, lent, plan.least_gain, generator)
+            model = relate(model, keys, trials, said, lent, plan, generator)
         return model, refitted
 
     with side_core(compared) as start:  # a wider table's operations can each use all cores

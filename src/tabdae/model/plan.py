@@ -18,6 +18,7 @@ class Plan:
     boosting_rounds: int
     validation: float = 1.0  # the share of the usual number of its cells
     least_gain: float | None = None  # for which a target consults other rows; None if all do
+    kernel_cells: int = 1000  # of a column, from which its series is learned
 
     @classmethod
     def choose(cls, effort: Effort, rows: int, columns: int = 1, share: float = 1) -> "Plan":
@@ -34,7 +35,7 @@ class Plan:
         if effort == "fast":
             sizes = 1, 1, 48, min(batch_size, max(256, rows // 16))
             checks = (1, 0.03) if rows >= _LONG else (1 / 3, None)
-            return cls(*sizes, steps, 1 + metric_steps // 5, rounds // 4, *checks)
+            return cls(*sizes, steps, 1 + metric_steps // 5, rounds // 4, *checks, 400)
         if effort == "default":
             least = 0.01 if rows >= _LONG else None
             return cls(1, blocks, width, batch_size, steps, metric_steps, rounds, 1, least)

@@ -13,6 +13,7 @@ from tabdae.model.experts.related.expert import Related
 from tabdae.model.experts.related.history import Kin
 from tabdae.model.masks import Trial
 from tabdae.model.model import Calibration, Model
+from tabdae.model.plan import Plan
 from tabdae.model.pruning import gaining
 from tabdae.model.related_rows import with_recorded
 from tabdae.model.stack import Panel
@@ -33,16 +34,20 @@ def relate(
     trials: Trials,
     said: Said,
     lent: Reference,
-    least_gain: float | None,
+    plan: Plan,
     generator: np.random.Generator,
 ) -> Model:
     """`model` with that expert and a stack that includes it, or else as it is.
 
-    `said` is what its experts answer without. Given a `least_gain`, each target must have it.
+    `said` is what its experts answer without.
     """
     autoencoder = model.experts.autoencoder
-    related, history = Related.fit(autoencoder, model.scaling, trials.values, keyed, generator)
-    learned, final, misses = related.learn(history, trials.validation.rows, generator)
+    related, history = Related.fit(
+        autoencoder, model.scaling, trials.values, keyed, plan.kernel_cells, generator
+    )
+    learned, final, misses = related.learn(
+        history, trials.validation.rows, plan.kernel_cells, generator
+    )
     tried = replace(model, experts=replace(model.experts, related=learned))
     cells = trials.both.cells(model.schema)
     kin = history.hidden(trials.both.rows, cells.argmax(1), generator)
@@ -61,9 +66,9 @@ def relate(
     gain = _gain(*(errors[roles.answered] for errors in (before, after, model.naive_errors)))
     if not (keyed.declared or roles.constant.any() or gain > _LEAST_GAIN):
         return model
-    if least_gain is not None and not keyed.declared:
+    if plan.least_gain is not None and not keyed.declared:
         squares = trials.squares(model, said), trials.squares(tried, with_it)
-        final = final.only_for(gaining(model.schema, *squares, least_gain))
+        final = final.only_for(gaining(model.schema, *squares, plan.least_gain))
     if not final.roles.answered.any():
         return model
     calibration = replace(calibration, errors=after)

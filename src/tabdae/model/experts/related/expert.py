@@ -22,7 +22,7 @@ from tabdae.schema import Schema
 
 _PARTNERS = 7  # columns whose cells enter a target's regression
 _CROSSED = 2  # of those, the ones whose values in other subjects do
-_ROWS = 3000  # to fit a regression on
+_ROWS = 3  # to fit a regression on, for each cell that a kernel is fitted on
 _LEAST_SPREAD = 1e-4
 _LEAST_CHANCE = 1e-3
 
@@ -53,13 +53,19 @@ class Related:
         scaling: Scaling,
         values: np.ndarray,
         keyed: Keyed,
+        cells: int,
         generator: np.random.Generator,
     ) -> tuple[Self, History]:
-        """All but the regressions, which `learn` fits; and the table as a history."""
+        """All but the regressions, which `learn` fits; and the table as a history.
+
+        Each column's kernel is fitted on so many `cells`, at most.
+        """
         schema, withheld = autoencoder.schema, autoencoder.withheld
         series, targets = Series(keyed.keys), np.arange(schema.targets)
         scaled = scaling.scale(schema, values[series.order])
-        smoother = Smoother.fit(schema, scaling, autoencoder.extremes, series, scaled, generator)
+        smoother = Smoother.fit(
+            schema, scaling, autoencoder.extremes, series, scaled, cells, generator
+        )
         answered = ~np.isin(targets, list(keyed.variables))
         narrow = np.bincount(schema.target_owners) <= 2
         constant = answered & find_constants(series, values[series.order, : schema.targets])
@@ -78,7 +84,7 @@ class Related:
         return cls(smoother, roles, tuple(partners), ()), history
 
     def learn(
-        self, history: History, held_out: np.ndarray, generator: np.random.Generator
+        self, history: History, held_out: np.ndarray, most: int, generator: np.random.Generator
     ) -> tuple[Self, Self, np.ndarray]:
         """With regressions that are fitted without the `held_out` rows of the table, and on all.
 
@@ -88,7 +94,7 @@ class Related:
         misses = np.full((len(levels), len(self.partners)), np.nan)
         for target in range(len(self.partners)):
             present = ~np.isnan(levels[:, target]) & ~self.roles.constant[target]
-            cells = generator.permutation(np.flatnonzero(present))[:_ROWS]
+            cells = generator.permutation(np.flatnonzero(present))[: _ROWS * most]
             kin = history.hidden(cells, np.full(len(cells), target), generator)
             _, _, holed, complete, _ = self._inputs(target, levels[cells], kin)
             learned = ~np.isin(cells, held_out)
@@ -150,7 +156,8 @@ class Related:
         history, places, partners = kin.history, kin.places, self.partners[target]
         window = history.window(target, places)
         gathered = window.gather(history.centred[target])
-        kriging = Kriging.adapted(window, self.smoother.kernels[target], gathered)
+        kernel, serial = self.smoother.kernels[target], self.smoother.serial[target]
+        kriging = Kriging.adapted(window, kernel, gathered, serial)
         means = history.means[target] + (kriging.weights * gathered).sum(1)
         spreads = np.sqrt(kriging.variances)
 

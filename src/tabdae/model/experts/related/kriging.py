@@ -91,15 +91,18 @@ class Kriging:
         self.seen = window.counts[:, :-1].sum(1)[window.patterns]
 
     @classmethod
-    def adapted(cls, window: Window, kernel: np.ndarray, gathered: np.ndarray) -> Self:
+    def adapted(
+        cls, window: Window, kernel: np.ndarray, gathered: np.ndarray, serial: bool
+    ) -> Self:
         """Averaged over variants of the `kernel`, each by how likely it makes the `gathered` cells.
 
         Some series are smoother than others, or calmer. So each variant is a Student-t process.
+        Unless the column is `serial`, its volatility alone is adapted.
         """
         terms, patterns = window.terms(), window.patterns
         used = (window.counts[:, :-1] > 0).sum(1)
         freedom, weights, variances, likelihoods = _CALM + used[patterns], [], [], []
-        for rough, smooth in _VARIANTS:
+        for rough, smooth in _VARIANTS if serial else _VARIANTS[:1]:
             variant = kernel * [1, rough, rough, rough, smooth, smooth, 1]
             found = cls(window, terms, variant)
             whitened = found._forward(gathered) ** 2 / found._variances.take(patterns, 1)

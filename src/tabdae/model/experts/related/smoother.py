@@ -10,7 +10,6 @@ from tabdae.model.experts.related.kriging import TERMS, Kriging, Window, fit_ker
 from tabdae.model.scaling import Scaling
 from tabdae.schema import Schema
 
-_KERNEL_CELLS = 1000
 _CHANNELS = 3  # the commonest labels, to which a category's kernel is fitted
 _SERIAL = 0.005  # the least share of a column's absolute deviation that its series explains
 
@@ -34,9 +33,10 @@ class Smoother:
         extremes: np.ndarray,
         series: Series,
         scaled: np.ndarray,
+        most: int,
         generator: np.random.Generator,
     ) -> Self:
-        """`scaled` is in the series' order."""
+        """`scaled` is in the series' order. A kernel is fitted on `most` cells at most."""
         numbers, paired = scaled[:, : schema.continuous], np.diff(series.subjects) == 0
         columns = zip(numbers.T, _logs(scaling, numbers).T, strict=True)
         logs = [_log_scale(*pair, paired) for pair in columns]
@@ -48,7 +48,7 @@ class Smoother:
                 continue
             cells, subjects = generator.permutation(present), series.subjects
             lone = np.bincount(subjects[present])[subjects[cells]] == 1  # they teach least
-            cells = cells[np.argsort(lone, kind="stable")[:_KERNEL_CELLS]]
+            cells = cells[np.argsort(lone, kind="stable")[:most]]
             spans = series.spans(np.isnan(column), len(cells), generator)
             spans[::2] = 0
             places = series.places.take(cells).blinded(spans)
