@@ -42,6 +42,7 @@ CASE_OPTIONS = {
         "kinds": {"bay": "category"},
         "bounds": {"age": [0, 99]},
     },
+    "pruned": {"group": None, "kinds": {"day": "identifier"}},
 }
 
 
@@ -114,7 +115,7 @@ def with_gaps(rows, rng):
 
 
 def rules_tables(rng):
-    """Like the next two, it gives a table to learn, rows with gaps, and a reference."""
+    """Like the next three, it gives a table to learn, rows with gaps, and a reference."""
     table = with_rules(make_fish(424, rng))
     rows = table[:24].mask(np.arange(24)[:, None] % 6 == np.arange(table.shape[1]) % 6)
     rows.loc[1:3, "stocked"] = ["01/01/43", "01/01/44", "01/01/45"]  # where its century turns
@@ -200,14 +201,26 @@ def large_tables(rng):
     return table[48:4000], pd.concat([rows, odd, slips, surging]).round(1), reference
 
 
+def pruned_tables(rng):
+    """Only neighbours can tell `depth`, only adjacent days `level`, and neither `noise`."""
+    count = 900
+    site, day = rng.integers(40, size=count), np.arange(count)
+    east, depth = rng.normal(size=(2, 40))[:, site]
+    level, noise = np.sin(day / 9) + rng.normal(0, 0.1, count), rng.normal(size=count)
+    table = pd.DataFrame({"day": day, "east": east, "depth": depth, "level": level})
+    table = table.assign(noise=noise, loud=noise + rng.normal(0, 0.5, count) > 0).round(2)
+    rows = table[:200:10]
+    return table, with_gaps(rows, rng).assign(day=rows["day"]), table[:200].drop(rows.index)
+
+
 @contextmanager
-def small_models(members):
+def small_models(members, **more):
     """Narrow networks and shallow trees have the form of any others, in a tenth of the bytes."""
     choose, start = Plan.choose, DRRN.__init__
 
     def narrow_plan(*args, **options):
         plan = choose(*args, **options)
-        return replace(plan, members=members, blocks=2, width=8, boosting_rounds=3)
+        return replace(plan, members=members, blocks=2, width=8, boosting_rounds=3, **more)
 
     def narrow_agent(*args, **settings):
         start(*args, **settings | {"hidden": (8, 8)})
@@ -276,6 +289,10 @@ def unused(folder):
     large = fits[2].model
     used["wide labels"] = "outside" in large.experts.autoencoder.weights
     used["covariate shift"] = len(large.covariate_shift.targets)
+    pruned = fits[3].model.experts
+    used["pruned neighbours"] = 0 < pruned.neighbours.answered.mean() < 1
+    used["pruned related rows"] = 0 < pruned.related.roles.answered.mean() < 1
+    used["a column that is not serial"] = not pruned.related.smoother.serial.all()
     lacking = {*COLUMN_KINDS} - {column.kind for column in columns}
     return sorted(lacking | {name for name in used if not used[name]})
 
@@ -292,6 +309,8 @@ def main():
         write_case(folder, "rules", *rules_tables(np.random.default_rng(1)))
         write_case(folder, "related", *related_tables(np.random.default_rng(2)))
         write_case(folder, "large", *large_tables(np.random.default_rng(3)))
+    with small_models(members=1, least_gain=0.1):
+        write_case(folder, "pruned", *pruned_tables(np.random.default_rng(4)))
     assert not unused(folder), f"no saved file holds {unused(folder)}"
     answers = {part: answer(folder) for part, answer in ANSWERS.items()}
     (folder / "answers.json").write_text(json.dumps(answers, separators=(",", ":")) + "\n")

@@ -59,7 +59,12 @@ OPTIONS = {
     "gce_q": 0.2,
 }
 # The further imputers that format 2 brought, and the columns whose probabilities are recorded.
-CASES = {"rules": ["lake", "stars", "mesh"], "related": ["lake", "mood"], "large": ["bay", "age"]}
+CASES = {
+    "rules": ["lake", "stars", "mesh"],
+    "related": ["lake", "mood"],
+    "large": ["bay", "age"],
+    "pruned": ["loud"],
+}
 
 
 def read_rows(path):

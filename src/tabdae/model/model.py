@@ -110,7 +110,7 @@ class Model:
     def history(self, keys: np.ndarray, values: np.ndarray) -> History | None:
         """`values` made ready to lend as related rows; None if rows are independent."""
         related = self.experts.related
-        return related.index(self.schema, keys, values) if related else None
+        return related.index(self.experts.autoencoder, keys, values) if related else None
 
     def questions(
         self, values: np.ndarray, others: Others | None = None, asked: np.ndarray | None = None

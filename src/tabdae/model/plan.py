@@ -25,19 +25,29 @@ class Plan:
         """`share` is that of the targets which the model is wanted for."""
         check_effort(effort)
         work = 0.15 + 0.85 * share
-        wanted = (60 + 2 * rows**0.5 + rows / 100) / (4 if effort == "fast" else 1)
-        steps = round(work * min(wanted, 1200))
+        usual = 60 + 2 * rows**0.5 + rows / 100
+        steps, fewer = (round(work * min(count, 1200)) for count in (usual, usual / 4))
         metric_steps = round(work * min(8 + rows / 50, 24 + rows / 80, 160))
         batch_size = min(max(64, rows * 6 // 5), max(256, rows // 2), 512)
         # A short table gains little from depth, and nothing from many trees.
         blocks, rounds = (1, 8) if rows < 2500 else (2, 20)
-        width = 96 if rows >= _LONG or columns >= 50 else 64
-        if effort == "fast":
-            sizes = 1, 1, 48, min(batch_size, max(256, rows // 16))
-            checks = (1, 0.03) if rows >= _LONG else (1 / 3, None)
-            return cls(*sizes, steps, 1 + metric_steps // 5, rounds // 4, *checks, 400)
+        long = rows >= _LONG
+        width = 96 if long or columns >= 50 else 64
         if effort == "default":
-            least = 0.01 if rows >= _LONG else None
-            return cls(1, blocks, width, batch_size, steps, metric_steps, rounds, 1, least)
+            least = 0.01 if long else None
+            return cls(1, blocks, width, batch_size, steps, metric_steps, rounds, least_gain=least)
+        if effort == "fast":
+            return cls(
+                members=1,
+                blocks=1,
+                width=48,
+                batch_size=min(batch_size, max(256, rows // 16)),
+                most_steps=fewer,
+                metric_steps=1 + metric_steps // 5,
+                boosting_rounds=rounds // 4,
+                validation=1 if long else 1 / 3,  # with fewer, gains would be hard to tell
+                least_gain=0.03 if long else None,
+                kernel_cells=400,
+            )
         members = 2 if width > 64 else 4
         return cls(members, 2, width * 5 // 4, batch_size, 3 * steps, 4 * metric_steps, 60)

@@ -63,14 +63,12 @@ class Related:
         schema, withheld = autoencoder.schema, autoencoder.withheld
         series, targets = Series(keyed.keys), np.arange(schema.targets)
         scaled = scaling.scale(schema, values[series.order])
-        smoother = Smoother.fit(
-            schema, scaling, autoencoder.extremes, series, scaled, cells, generator
-        )
+        smoother = Smoother.fit(schema, scaling, series, scaled, cells, generator)
         answered = ~np.isin(targets, list(keyed.variables))
         narrow = np.bincount(schema.target_owners) <= 2
         constant = answered & find_constants(series, values[series.order, : schema.targets])
         roles = Roles(answered, narrow & ~withheld[targets], constant, _crossings(keyed.keys))
-        history = History(schema, smoother, roles, keyed.keys, values)
+        history = History(autoencoder, smoother, roles, keyed.keys, values)
         # A subject's constant departs by rounding alone, which a regression would blow up.
         inputs = np.flatnonzero(roles.regressors & ~constant)
         departures = history.completed - history.expected
@@ -113,8 +111,9 @@ class Related:
         answered = self.roles.answered & targets | self.roles.constant
         return replace(self, roles=replace(self.roles, answered=answered))
 
-    def index(self, schema: Schema, keys: np.ndarray, values: np.ndarray) -> History:
-        return History(schema, self.smoother, self.roles, keys, schema.with_components(values))
+    def index(self, autoencoder: Autoencoder, keys: np.ndarray, values: np.ndarray) -> History:
+        values = autoencoder.schema.with_components(values)
+        return History(autoencoder, self.smoother, self.roles, keys, values)
 
     def opinion(
         self, question: Question, schema: Schema, frequencies: np.ndarray, kin: Kin

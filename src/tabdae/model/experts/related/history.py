@@ -8,10 +8,10 @@ import numpy as np
 
 from tabdae.duplicates import digests, originals
 from tabdae.grouping.series import CROSSED, GROUP, TIME, Places, Series
+from tabdae.model.experts.autoencoder.ensemble import Autoencoder
 from tabdae.model.experts.related.constants import Constant
 from tabdae.model.experts.related.kriging import Kriging, Window
 from tabdae.model.experts.related.smoother import Smoother
-from tabdae.schema import Schema
 
 _AT_ONCE = 8192  # cells
 _BEYOND = 0.25  # of a number's range: how far past it a trend is followed
@@ -56,8 +56,14 @@ class History:
     """Arrays are in the series' order. No row's prediction is made from its own cells."""
 
     def __init__(
-        self, schema: Schema, smoother: Smoother, roles: Roles, keys: np.ndarray, values: np.ndarray
+        self,
+        autoencoder: Autoencoder,
+        smoother: Smoother,
+        roles: Roles,
+        keys: np.ndarray,
+        values: np.ndarray,
     ) -> None:
+        schema = autoencoder.schema
         kept, copies = np.unique(originals(np.hstack([values, keys]), schema.targets), False, True)
         self.smoother, self.series = smoother, Series(keys[kept])
         self.positions = self.series.positions[copies]  # of each of the reference's rows
@@ -65,7 +71,7 @@ class History:
         values = values[kept[self.series.order]]
         scaled = smoother.scaling.scale(schema, values)
         self._values, self.levels = values[:, : schema.targets], smoother.levels(scaled)
-        seen = np.vstack([smoother.extremes, scaled[:, : schema.continuous]])
+        seen = np.vstack([autoencoder.extremes, scaled[:, : schema.continuous]])
         self.extremes = np.stack([np.fmin.reduce(seen), np.fmax.reduce(seen)])
         self.limits = smoother.scaling.standardise(smoother.scaling.around(self.extremes, _BEYOND))
         self._present = [np.flatnonzero(~np.isnan(column)) for column in self.levels.T]

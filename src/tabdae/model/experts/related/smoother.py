@@ -19,7 +19,6 @@ class Smoother:
     """It works on *levels*, (rows, targets): a number or its logarithm, standardised, or a code."""
 
     scaling: Scaling
-    extremes: np.ndarray  # (2, continuous), scaled, of the whole table
     logs: np.ndarray  # (continuous, 2): the mean and deviation of the logarithm; NaN if not taken
     step: float
     kernels: np.ndarray  # (targets, TERMS)
@@ -30,7 +29,6 @@ class Smoother:
         cls,
         schema: Schema,
         scaling: Scaling,
-        extremes: np.ndarray,
         series: Series,
         scaled: np.ndarray,
         most: int,
@@ -41,7 +39,7 @@ class Smoother:
         columns = zip(numbers.T, _logs(scaling, numbers).T, strict=True)
         logs = [_log_scale(*pair, paired) for pair in columns]
         kernels, serial = np.ones((schema.targets, TERMS)), np.zeros(schema.targets, bool)
-        smoother = cls(scaling, extremes, np.reshape(logs, (-1, 2)), series.step(), kernels, serial)
+        smoother = cls(scaling, np.reshape(logs, (-1, 2)), series.step(), kernels, serial)
         for target, column in enumerate(smoother.levels(scaled).T):
             present = np.flatnonzero(~np.isnan(column))
             if not len(present):
