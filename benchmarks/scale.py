@@ -54,7 +54,8 @@ def sales(
     ).astype({"member": "boolean"})
     if routes:
         frame["luck"] = (1e4 * np.sin(1e3 * frame["distance"]) % 1).round(2)
-    return frame.mask(generator.random(frame.shape) < missing)
+    hidden = generator.random(frame.shape) < missing
+    return frame.mask(hidden & ~hidden.all(1, keepdims=True))  # an empty line is no row
 
 
 def write_sales(path: Path, rows: int, missing: float = _MISSING, routes: bool = False) -> Path:
@@ -128,7 +129,7 @@ def main() -> None:
     parser.add_argument("--routes", action="store_true", help="make nearest neighbours matter")
     parser.add_argument("--effort", default="default")
     parser.add_argument("--cores", type=int, nargs="+", default=[1])
-    parser.add_argument("--beside", help="the src folder of other code, to fill with on one core")
+    parser.add_argument("--beside", help="the PYTHONPATH of other code, to fill with on one core")
     arguments = parser.parse_args()
     print("| Command | Rows | Cores | Seconds | CPU seconds | Peak GiB |")
     print("|---|--:|--:|--:|--:|--:|", flush=True)

@@ -93,7 +93,8 @@ def fit_model(
         autoencoder: Autoencoder, reference: Reference | None, neighbours: Neighbours | None
     ) -> tuple[Model, tuple[Trees, ...]]:
         """Of experts that have not learned the validation rows, and trees that have."""
-        examples = boosting.examples(autoencoder, scaled, masks, chosen & compared, generator)
+        boosted, most = chosen & compared, plan.boosted_cells
+        examples = boosting.examples(autoencoder, scaled, masks, boosted, most, generator)
         forests = [boosting.boost(each, learned, plan.boosting_rounds, seed) for each in examples]
         trees, refitted = (tuple(pair[side] for pair in forests) for side in (0, 1))
         experts = Experts(autoencoder, schema.frequencies(scaled[learned]), trees, neighbours)

@@ -16,6 +16,7 @@ class Plan:
     most_steps: int  # before annealing; validation cells may stop training sooner
     metric_steps: int  # for the distance between rows
     boosting_rounds: int
+    boosted_cells: int = 12_000  # of a target, from which its trees learn
     validation: float = 1.0  # the share of the usual number of its cells
     least_gain: float | None = None  # for which a target consults other rows; None if all do
     kernel_cells: int = 1000  # of a column, from which its series is learned
@@ -45,6 +46,7 @@ class Plan:
                 most_steps=fewer,
                 metric_steps=1 + metric_steps // 5,
                 boosting_rounds=rounds // 4,
+                boosted_cells=3000,
                 validation=1 if long else 1 / 3,  # with fewer, gains would be hard to tell
                 least_gain=0.03 if long else None,
                 kernel_cells=400,

@@ -14,8 +14,7 @@ from tabdae.model.experts.autoencoder.ensemble import Autoencoder
 from tabdae.model.experts.trees import Trees
 from tabdae.model.masks import Masks, sample_cells
 
-_CELLS = 12_000  # of a target, to learn from
-_SPLIT_ROWS = 1500  # of those, to choose one tree's splits
+_SPLIT_ROWS = 1500  # of a target's examples, to choose one tree's splits
 _TURNS = 12
 _MOST_LABELS = 40
 _FEATURES = 32  # the most correlated with the target
@@ -41,14 +40,15 @@ def examples(
     scaled: np.ndarray,
     masks: Masks,
     wanted: np.ndarray,
+    most: int,
     generator: np.random.Generator,
 ) -> list[Examples]:
-    """For each `wanted` target that can have trees, its rows completed with it hidden."""
+    """For each `wanted` target that can have trees, `most` rows completed with it hidden."""
     schema, found = autoencoder.schema, []
     owners = autoencoder.network.gaussian.owners.numpy()
     narrow = np.isin(np.bincount(owners, minlength=len(schema)), range(1, _MOST_LABELS + 1))
     present = ~np.isnan(scaled[:, : schema.targets]) & wanted & narrow[: schema.targets]
-    cells = sample_cells(present & (present.sum(0) >= 8 * _LEAF), _CELLS, 1, generator)
+    cells = sample_cells(present & (present.sum(0) >= 8 * _LEAF), most, 1, generator)
     for turn in range(_TURNS):
         asked = cells & (schema.sources[: schema.targets] % _TURNS == turn)
         if not asked.any():
