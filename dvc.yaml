@@ -259,6 +259,7 @@ stages:
     - src/tabdae/model/experts/neighbours/search.py
     - src/tabdae/model/experts/neighbours/votes.py
     - src/tabdae/model/experts/opinion.py
+    - src/tabdae/model/experts/others.py
     - src/tabdae/model/experts/outliers.py
     - src/tabdae/model/experts/related
     - src/tabdae/model/experts/trees.py
@@ -369,6 +370,7 @@ stages:
     - src/tabdae/model/experts/neighbours/search.py
     - src/tabdae/model/experts/neighbours/votes.py
     - src/tabdae/model/experts/opinion.py
+    - src/tabdae/model/experts/others.py
     - src/tabdae/model/experts/outliers.py
     - src/tabdae/model/experts/related
     - src/tabdae/model/experts/trees.py

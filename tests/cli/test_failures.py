@@ -130,6 +130,16 @@ def test_the_process_ends_with_its_output_its_status_and_the_libraries_clean_up(
     assert (done.returncode, done.stdout.splitlines()[-1]) == (status, b"cleaned up")
 
 
+def test_closed_streams_lose_no_file_and_give_no_traceback(tabdae, monkeypatch):
+    Path("whole.csv").write_text("a,b\n1,2\n3,4\n")
+    with monkeypatch.context() as patched:
+        patched.setattr(sys, "stderr", None)
+        assert tabdae("fill", "whole.csv", "-o", "copy.csv").status == 0
+    assert Path("copy.csv").read_text() == "a,b\n1,2\n3,4\n"
+    monkeypatch.setattr(sys, "stdout", None)
+    assert "standard output is closed" in tabdae("fill", "whole.csv").err
+
+
 def test_help_loads_nothing_heavy():
     code = "import sys; from tabdae.cli import main; main(['--help']); print(*sys.modules)"
     loaded = subprocess.run(

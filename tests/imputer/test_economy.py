@@ -12,7 +12,7 @@ import torch
 
 import tabdae
 from tabdae.imputer import fitting, sampling
-from tabdae.model import Reference, batching, plan
+from tabdae.model import Reference, batching, plan, related_fitting
 from tabdae.model.experts.autoencoder import architecture, training
 from tabdae.model.experts.autoencoder.ensemble import mixture
 from tabdae.model.experts.neighbours import index
@@ -113,6 +113,16 @@ def test_related_rows_serve_without_any_neighbours(monkeypatch, tmp_path):
     lent = imputer.lend(holed)
     for filled in (imputer.fill(holed, lent), *imputer.sample(holed, 1, lent)):
         assert (filled - table)[holed.isna()]["depth"].std() < 0.15
+
+
+def test_a_series_serves_a_missing_row_even_if_validation_shows_no_gain(monkeypatch):
+    """As where sensors read the same thing, and all fail together too rarely to be validated."""
+    monkeypatch.setattr(plan, "_LONG", 1000)
+    monkeypatch.setattr(related_fitting, "gaining", lambda trials, *_: np.zeros(3, bool))
+    table, holed = (frame[["depth", "x", "double"]] for frame in routes())
+    holed.loc[7::101] = np.nan
+    filled = tabdae.fill(holed.assign(day=table.index), effort="fast", random_state=0)
+    assert (filled - table)["depth"][7::101].std() < 0.15
 
 
 def test_declared_keys_serve_every_column_of_a_long_table(monkeypatch):

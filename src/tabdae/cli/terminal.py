@@ -79,6 +79,6 @@ def progress(label: str, measured: bool = True) -> Iterator[Callable[[float], No
 def _console(result: bool) -> "Console":
     from rich.console import Console
 
-    stream = sys.stdout if result else sys.stderr
+    stream = (sys.stdout if result else sys.stderr) or io.StringIO()  # which may be closed
     width = None if stream.isatty() else _UNWRAPPED
     return Console(file=stream, width=width, markup=False, emoji=False, highlight=False)

@@ -6,25 +6,29 @@ import numpy as np
 
 from tabdae.model.model import Model
 from tabdae.model.trials import Said, Trials
-from tabdae.schema import Schema
 
 _DOUBT = 2.0  # standard errors
 
 
-def gaining(schema: Schema, before: np.ndarray, after: np.ndarray, least: float) -> np.ndarray:
-    """The targets whose error may fall by the `least` share, from `Trials.squares`: (targets,).
+def gaining(trials: Trials, before: np.ndarray, after: np.ndarray, least: float) -> np.ndarray:
+    """The targets whose error falls by the `least` share, from `Trials.squares`: (targets,).
 
-    The comparison is paired. A column whose error lies in a few cells, as that of rainfall does,
-    has a wide confidence interval, and gets the benefit of the doubt.
+    On validation cells a target gets the benefit of the doubt, since its error may lie in a few,
+    as that of rainfall does. A clear gain in rows of many gaps counts too, however rare those are.
     """
-    savings, cells = before - after, (~np.isnan(before)).sum(0)
-    saved = np.nansum(savings, 0)
-    error = np.sqrt(np.nansum((savings - saved / cells.clip(min=1)) ** 2, 0))
+    schema, count = trials.schema, len(trials.validation.rows)
     # An RMSE is the root of the squares, but a share of wrong labels goes with the Brier score.
-    powers = np.where(np.arange(schema.targets) < schema.continuous, 2, 1)
-    gains = saved + _DOUBT * error > (1 - (1 - least) ** powers) * np.nansum(before, 0)
+    allowed = (1 - least) ** np.where(np.arange(schema.targets) < schema.continuous, 2, 1)
+    usual, scant = np.split(allowed * before - after, [count])
+    gains = (_total(usual, _DOUBT) > 0) | (_total(scant, -_DOUBT) > 0)
     sources = schema.sources[: schema.targets]  # an angle goes with its components
     return np.isin(sources, sources[gains])
+
+
+def _total(cells: np.ndarray, errors: float) -> np.ndarray:
+    """Each column's sum, plus so many of its standard `errors`."""
+    sums, counts = np.nansum(cells, 0), (~np.isnan(cells)).sum(0)
+    return sums + errors * np.sqrt(np.nansum((cells - sums / counts.clip(min=1)) ** 2, 0))
 
 
 def prune_neighbours(model: Model, trials: Trials, said: Said, least: float) -> Model:
@@ -32,7 +36,7 @@ def prune_neighbours(model: Model, trials: Trials, said: Said, least: float) -> 
     if not (neighbours := model.experts.neighbours):
         return model
     before, after = (trials.squares(model, each) for each in (said.without("neighbours"), said))
-    kept = gaining(model.schema, before, after, least)
+    kept = gaining(trials, before, after, least)
     experts = replace(
         model.experts, neighbours=replace(neighbours, answered=kept) if kept.any() else None
     )

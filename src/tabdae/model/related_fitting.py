@@ -68,7 +68,7 @@ def relate(
         return model
     if plan.least_gain is not None and not keyed.declared:
         squares = trials.squares(model, said), trials.squares(tried, with_it)
-        final = final.only_for(gaining(model.schema, *squares, plan.least_gain))
+        final = final.only_for(gaining(trials, *squares, plan.least_gain))
     if not final.roles.answered.any():
         return model
     calibration = replace(calibration, errors=after)

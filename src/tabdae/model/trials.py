@@ -106,7 +106,7 @@ class Trials(NamedTuple):
         return stated_errors(model, fills, truth, ratios)
 
     def squares(self, model: Model, said: Said) -> np.ndarray:
-        """Each validation cell's squared error or Brier score, else NaN: (rows, targets)."""
+        """Each cell's squared error or Brier score in both trials, else NaN: (rows, targets)."""
         schema, found = self.schema, []
         parts = zip(batches(schema, len(self.both.rows)), said.both, strict=True)
         for rows, answer in parts:
@@ -116,8 +116,7 @@ class Trials(NamedTuple):
             right = np.take_along_axis(stacked.probabilities, places, 1)
             purity = np.add.reduceat(stacked.probabilities**2, schema.first_categories, 1)
             found.append(np.hstack([(stacked.centres - numbers) ** 2, 1 - 2 * right + purity]))
-        squares = np.vstack(found)[: len(self.validation.rows)]
-        return np.where(self.validation.cells(schema), squares, np.nan)
+        return np.where(self.both.cells(schema), np.vstack(found), np.nan)
 
     def _stacked(
         self, model: Model, answers: Answers, trial: Trial

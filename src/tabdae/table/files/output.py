@@ -48,6 +48,8 @@ def _opened(path: str | Path, closing: ExitStack, pending: ExitStack) -> IO[byte
 
 @contextmanager
 def _held_back() -> Iterator[IO[bytes]]:
+    if sys.stdout is None:
+        raise ValueError("standard output is closed; name a file with -o")
     with tempfile.SpooledTemporaryFile(_HELD) as held:
         yield held
         held.seek(0)

@@ -23,6 +23,7 @@ from tabdae.schema import Schema
 _PARTNERS = 7  # columns whose cells enter a target's regression
 _CROSSED = 2  # of those, the ones whose values in other subjects do
 _ROWS = 3  # to fit a regression on, for each cell that a kernel is fitted on
+_TELLING = 0.05  # of a column's deviation, that its series explains
 _LEAST_SPREAD = 1e-4
 _LEAST_CHANCE = 1e-3
 
@@ -107,9 +108,12 @@ class Related:
         )
 
     def only_for(self, targets: np.ndarray) -> Self:
-        """It answers just for these `targets`, a mask, and for constants."""
-        answered = self.roles.answered & targets | self.roles.constant
-        return replace(self, roles=replace(self.roles, answered=answered))
+        """It answers just for these `targets`, a mask, for constants, and for telling series.
+
+        Whatever validation shows, the series is all that is left where a whole row is missing.
+        """
+        kept = targets | self.roles.constant | (self.smoother.explained > _TELLING)
+        return replace(self, roles=replace(self.roles, answered=self.roles.answered & kept))
 
     def index(self, autoencoder: Autoencoder, keys: np.ndarray, values: np.ndarray) -> History:
         values = autoencoder.schema.with_components(values)

@@ -11,7 +11,7 @@ from tabdae.model.scaling import Scaling
 from tabdae.schema import Schema
 
 _CHANNELS = 3  # the commonest labels, to which a category's kernel is fitted
-_SERIAL = 0.005  # the least share of a column's absolute deviation that its series explains
+_SERIAL = 0.01  # the least share that a column's series must explain
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Smoother:
     logs: np.ndarray  # (continuous, 2): the mean and deviation of the logarithm; NaN if not taken
     step: float
     kernels: np.ndarray  # (targets, TERMS)
-    serial: np.ndarray  # (targets,): false where a column's own series tells nothing of a cell
+    explained: np.ndarray  # (targets,): the share of its absolute deviation, by a column's series
 
     @classmethod
     def fit(
@@ -38,8 +38,8 @@ class Smoother:
         numbers, paired = scaled[:, : schema.continuous], np.diff(series.subjects) == 0
         columns = zip(numbers.T, _logs(scaling, numbers).T, strict=True)
         logs = [_log_scale(*pair, paired) for pair in columns]
-        kernels, serial = np.ones((schema.targets, TERMS)), np.zeros(schema.targets, bool)
-        smoother = cls(scaling, np.reshape(logs, (-1, 2)), series.step(), kernels, serial)
+        kernels, explained = np.ones((schema.targets, TERMS)), np.zeros(schema.targets)
+        smoother = cls(scaling, np.reshape(logs, (-1, 2)), series.step(), kernels, explained)
         for target, column in enumerate(smoother.levels(scaled).T):
             present = np.flatnonzero(~np.isnan(column))
             if not len(present):
@@ -55,8 +55,14 @@ class Smoother:
             kernels[target] = fit_kernel(window, channels, channels[:, cells])
             weights = Kriging(window, window.terms(), kernels[target]).matrix(len(column))
             left = np.abs(channels[0, cells] - weights @ channels[0]).sum()
-            serial[target] = left < (1 - _SERIAL) * np.abs(channels[0, cells]).sum()
+            whole = np.abs(channels[0, cells]).sum()
+            explained[target] = 1 - left / whole if whole else 0
         return smoother
+
+    @property
+    def serial(self) -> np.ndarray:
+        """False where a column's own series tells nothing of a cell: (targets,)."""
+        return self.explained > _SERIAL
 
     def levels(self, scaled: np.ndarray) -> np.ndarray:
         levels, logged = scaled[:, : len(self.kernels)].copy(), np.flatnonzero(self.logs[:, 1] > 0)
