@@ -231,7 +231,7 @@ def test_a_series_that_touches_zero_is_not_taken_to_logarithms():
     frame = pd.DataFrame(growth)
     schema, series = Encoder.fit(frame).schema, Series(np.c_[np.zeros(400), np.arange(400)])
     scaling = Scaling.fit(schema, growth)
-    logs = Smoother.fit(schema, scaling, None, series, scaling.scale(schema, growth), rng).logs
+    logs = Smoother.fit(schema, scaling, series, scaling.scale(schema, growth), 1000, rng).logs
     assert np.isnan(logs[10:]).all()
     assert np.isfinite(logs[:10]).any()
 
