@@ -117,7 +117,7 @@ def fill(
         works: list[Any] = (
             stacked_draws.layers(job, output, drawings, censored) if stacked else [work, *drawings]
         )
-        counts, unknown = job.write("Filling", *works)
+        counts, unknown = job.write("Filling", *works, heavy=bool(stretches))
     rows = None if learned is None else len(learned.frame)
     summary.show_columns(job.read_summary, job.imputer, unknown, rows, counts, bool(stretches))
     summary.show_loss(job.read_summary, output)

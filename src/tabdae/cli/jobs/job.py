@@ -99,17 +99,20 @@ class Job:
             return None
         return Stretches.of(self.imputer.fitted_, learned, self.read_summary.rows)
 
-    def write(self, label: str, *works: Work) -> tuple[Counter[str], UnknownLabels]:
+    def write(
+        self, label: str, *works: Work, heavy: bool = False
+    ) -> tuple[Counter[str], UnknownLabels]:
         """Write what each work makes of the table; give the cells filled, and the unknown labels.
 
         Each work has a pass of its own, so neither memory nor open files grow with their number.
         Works that follow each other and have the same paths write one below another.
+        If they are `heavy` on memory, the cores share one chunk at a time.
         """
         filled, unknown, rows = Counter[str](), UnknownLabels(), 0
         told = [partial(_work, w, self.columns if w is works[0] else {}) for w in works]
         # The first path is replaced last: it may be the input, which must outlive any failure.
         with ExitStack() as pending, progress(label) as advance:
-            passes = pending.enter_context(closing(self._passes(told)))
+            passes = pending.enter_context(closing(self._passes(told, 1 if heavy else _THREADS)))
             for paths, results in groupby(passes, lambda result: works[result[0]].paths):
                 with writing(paths, pending) as add:
                     for _, (done, count, odd) in results:
@@ -120,7 +123,7 @@ class Job:
         return filled, unknown
 
     def _passes(
-        self, works: Sequence[Callable[[Table], T]]
+        self, works: Sequence[Callable[[Table], T]], threads: int
     ) -> Generator[tuple[int, T], None, None]:
         """As the source's, but chunks that are read on this machine share its cores."""
         from tabdae.dae.cores import on_cores
@@ -131,7 +134,7 @@ class Job:
         chunks = self.source.passes([lambda table: table] * len(works))
         # Filters are shared, so a thread that drops its own would let another's warnings through.
         with ignoring(UnfilledWarning), ignoring(UnseenLabelWarning):
-            yield from on_cores(lambda at: (at[0], works[at[0]](at[1])), chunks, _THREADS)
+            yield from on_cores(lambda at: (at[0], works[at[0]](at[1])), chunks, threads)
 
 
 @contextmanager
