@@ -96,8 +96,8 @@ def fill(
             return
         job.imputer.set_params(columns=columns, fill_censored=fill_censored)
         learned = job.learn(one_off=True)
-        # A saved model fills a row alike in any file, so it does not consult the other rows.
         stretches = job.stretches(learned)
+        # A saved model fills a row alike in any file, so it does not consult the other rows.
         reference = None if stretches else job.imputer.lend(learned)
         censored = [
             n for n, c in job.columns.items() if fill_censored and getattr(c, "tails", None)

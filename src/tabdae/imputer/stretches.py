@@ -53,9 +53,8 @@ class Stretches:
         """From a `sample` in the table's order. None if that is all of it, or shows no sorting."""
         if not fitted.keys or len(sample.frame) >= rows:
             return None
-        if not (
-            margin := sorted_margin(fitted.keys.read(fitted.encoder, fitted.frame(sample.frame)))
-        ):
+        margin = sorted_margin(fitted.keys.read(fitted.encoder, fitted.frame(sample.frame)))
+        if not margin:
             return None
         return cls(fitted, fitted.model.index(sample.values, sample.built), rows, margin)
 

@@ -37,8 +37,9 @@ def prune_neighbours(model: Model, trials: Trials, said: Said, least: float) -> 
         return model
     before, after = (trials.squares(model, each) for each in (said.without("neighbours"), said))
     kept = gaining(trials, before, after, least)
-    experts = replace(
-        model.experts, neighbours=replace(neighbours, answered=kept) if kept.any() else None
-    )
-    aided = model.with_reference.only_for(kept, model.alone) if kept.any() else model.alone
+    if not kept.any():
+        experts = replace(model.experts, neighbours=None)
+        return replace(model, experts=experts, with_reference=model.alone)
+    experts = replace(model.experts, neighbours=replace(neighbours, answered=kept))
+    aided = model.with_reference.only_for(kept, model.alone)
     return replace(model, experts=experts, with_reference=aided)

@@ -154,8 +154,10 @@ class History:
 
     def expect(self, target: int, places: Places) -> np.ndarray:
         """A column's levels, less their mean, from its own series alone: (rows,)."""
-        column, found = self.centred[target], np.zeros(len(places.time))
-        for start in range(0, len(found), _AT_ONCE) if self.smoother.serial[target] else ():
+        if not self.smoother.serial[target]:
+            return np.zeros(len(places.time))
+        column, found = self.centred[target], np.empty(len(places.time))
+        for start in range(0, len(found), _AT_ONCE):
             rows = slice(start, start + _AT_ONCE)
             found[rows] = self.krige(target, places.take(rows)).matrix(len(self)) @ column
         return found
